@@ -53,6 +53,7 @@ func (c *Config) parse(data []byte) error {
 	if err != nil {
 		return err
 	}
+	text = strings.ToValidUTF8(text, "\uFFFD") // Notepad's "ANSI" does no harm in a comment; check refuses it in a value
 	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
@@ -60,16 +61,31 @@ func (c *Config) parse(data []byte) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		if lines := strings.Split(text, "\n"); line <= len(lines) && strings.Contains(lines[line-1], `\`) {
-			return fmt.Errorf(`line %d: %w; put a Windows path in single quotes, like 'C:\Git'`, line, err)
-		}
-		return fmt.Errorf("line %d: %w", line, err)
+		return fmt.Errorf("line %d: %s", line, explain(bad))
 	}
 	return cmp.Or(err, c.check())
 }
 
+// explain puts the decoder's message in the user's terms.
+func explain(err *toml.DecodeError) string {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	switch {
+	case strings.HasSuffix(message, "of type []string"):
+		return `expected a list, like ["one", "two"]`
+	case strings.HasSuffix(message, "of type string"):
+		return "expected text in quotes"
+	case strings.HasSuffix(message, "of type int64"):
+		return "expected a whole number, without quotes"
+	case strings.Contains(message, "escape"), strings.Contains(message, "hex"), strings.Contains(message, "unicode"):
+		return message + `; put a Windows path in single quotes, like 'C:\Git'`
+	}
+	return message
+}
+
 func (c *Config) check() error {
 	switch {
+	case strings.Contains(fmt.Sprint(c.Bash, c.Allow, c.Deny, c.PassEnv), "\uFFFD"):
+		return errors.New("a setting is not in UTF-8; save the file with the encoding UTF-8")
 	case strings.ContainsAny(c.Bash, "\b\t\n\f\r\x1b"): // "C:\tools\bash.exe" is valid TOML
 		return errors.New(`bash has a control character; put a Windows path in single quotes, like 'C:\Git'`)
 	case c.TimeoutMS < 0:
