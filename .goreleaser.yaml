@@ -4,7 +4,7 @@ version: 2
 project_name: gbsh
 
 env:
-  - REPOSITORY_URL={{ envOrDefault "GITHUB_SERVER_URL" "https://github.com" }}/{{ if .IsSnapshot }}{{ envOrDefault "GITHUB_REPOSITORY" "OWNER/NAME" }}{{ else }}{{ .Env.GITHUB_REPOSITORY }}{{ end }}
+  - REPOSITORY_URL={{ envOrDefault "GITHUB_SERVER_URL" "https://github.com" }}/{{ if .IsSnapshot }}{{ envOrDefault "GITHUB_REPOSITORY" "" }}{{ else }}{{ .Env.GITHUB_REPOSITORY }}{{ end }}
 
 builds:
   - main: ./cmd/gbsh
