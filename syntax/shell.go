@@ -37,6 +37,9 @@ type Binding struct {
 	Array    []string // its elements, if it is an array
 	Function string   // as `declare -f` prints it
 	Alias    string   // the alias's value
+
+	// Unexported marks a variable that child shells, such as `bash -c`, do not get.
+	Unexported bool
 }
 
 // A Call is a command with the directory and the environment that its caller asked for.

@@ -1,0 +1,490 @@
+package syntax
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// mutation returns the rule of an effect that is simply mutating, and whether an approval
+// of it is tied to the operands.
+func mutation(effect string) (rule string, narrow bool) {
+	switch effect {
+	case "install":
+		return "installs or removes software", false
+	case "publish":
+		return "changes something remote", false
+	case "remote":
+		return "acts on another machine or a remote service", true
+	case "service":
+		return "starts, stops or changes a service or a container", true
+	case "system":
+		return "changes the system", true
+	case "config":
+		return "changes settings", true
+	case "discard":
+		return "can lose work or history", true
+	case "destroy":
+		return "can delete or change stored data", true
+	case "secret":
+		return "reveals or changes credentials", true
+	case "launch":
+		return "opens another application", true
+	}
+	return "", false
+}
+
+const noSuchEffect = "has a faulty rule"
+
+// apply judges an effect from the tables on a call's operands.
+func (j *judge) apply(effect string, c *call) {
+	if rule, narrow := mutation(effect); rule != "" {
+		kind := c.name
+		if narrow {
+			kind = strings.Join(append([]string{kind}, c.operands...), " ")
+		}
+		j.add(Mutating, rule, kind)
+	} else if !j.applyToFiles(effect, c) && !j.applyToCode(effect, c) && !j.applySpecial(effect, c) {
+		j.add(Unknown, noSuchEffect, "")
+	}
+}
+
+func (j *judge) applyToFiles(effect string, c *call) bool {
+	operands := c.operands
+	each := func(names []string, judge func(string)) {
+		for _, name := range names {
+			j.spend(1)
+			judge(name)
+		}
+	}
+	write := func(name string) {
+		if name != "-" {
+			j.write(name)
+		}
+	}
+	switch effect {
+	case "info", "last": // opens no operand
+		j.add(ReadOnly, "only reads", "")
+	case "read", "filter": // a filter prints some of the lines that it reads
+		j.add(ReadOnly, "only reads", "")
+		each(operands, j.read)
+		if effect == "filter" && len(operands) == 0 {
+			c.output = j.someLines()
+		}
+	case "search": // a pattern, then files
+		if !c.has("-e --regexp -f --file --files -pattern") {
+			operands = from(operands, 1)
+		}
+		j.add(ReadOnly, "only reads", "")
+		each(operands, j.read)
+		if c.has("-l -L --files-with-matches --files") && len(operands) <= 1 {
+			c.output = j.filesIn(or(operands, ".")[0])
+		} else if len(operands) == 0 && !c.has("-o -c -n") {
+			c.output = j.someLines()
+		}
+	case "convert": // an input, then an output
+		j.add(ReadOnly, "only reads", "")
+		j.read(at(operands, 0))
+		each(from(operands, 1), write)
+	case "write":
+		each(operands, write)
+	case "first": // writes to its first operand
+		if !c.has("-path -literalpath -filepath") {
+			write(at(operands, 0))
+		}
+	case "format": // rewrites its operands, or the directory
+		each(or(operands, "."), write)
+	case "tee", "save": // save keeps a download
+		if c.output = j.in.text; effect == "save" {
+			c.output = fetched
+		} else if !j.in.redirected {
+			c.output = anything
+		}
+		each(operands, func(name string) { write(name); j.store(name, c.output, c.has("-a --append")) })
+	case "mkdir":
+		each(operands, func(name string) {
+			if j.write(name) && !j.exists(j.logical(name)) {
+				put(&j.disk.dirs, j.logical(name), true)
+			}
+		})
+		c.output = ""
+	case "touch":
+		each(operands, func(name string) {
+			if j.write(name) && !j.exists(j.logical(name)) {
+				j.store(name, "", false)
+			}
+		})
+	case "empty":
+		each(operands, func(name string) { write(name); j.empty(name) })
+	case "remove", "wipe":
+		recursive := effect == "wipe" || c.has("-r -R --recursive /s -recurse")
+		each(operands, func(name string) { j.remove(name, recursive) })
+		if c.has("--no-preserve-root") && slices.ContainsFunc(operands, unreadable) {
+			j.add(Catastrophic, "may wipe the root, and turns off rm's own guard", "")
+		}
+	case "copy", "move", "link":
+		j.transfer(c, operands, effect)
+	case "permissions":
+		j.permissions(c)
+	case "dir":
+		j.st.dir = j.resolve(j.abs(or(slices.DeleteFunc(operands, isEmpty), ".")[0]), true)
+	case "input": // a file that says what to do
+		each(operands, func(name string) { j.ownFile(c, name) })
+	default:
+		return false
+	}
+	return true
+}
+
+func (j *judge) applyToCode(effect string, c *call) bool {
+	operands := c.operands
+	switch effect {
+	case "build":
+		j.build(c)
+	case "edit":
+		j.here(c, "makes an ordinary change")
+	case "goals": // its operands name tasks
+		j.build(c)
+		j.goals(c.name, operands)
+	case "wrap":
+		j.add(ReadOnly, "only reads", "")
+		j.wrap(c, operands)
+	case "wrap2": // an operand of its own comes first
+		j.wrap(c, from(operands, 1))
+	case "env", "sudo":
+		for ; strings.Contains(at(operands, 0), "=") || at(operands, 0) == "-"; operands = operands[1:] {
+			j.assignText(operands[0], true)
+		}
+		j.add(ReadOnly, "only reads", "")
+		if j.wrap(c, operands); effect == "sudo" {
+			j.args = c.args
+			j.add(Mutating, "runs as another user", strings.Join(slices.Concat(c.args[:1], operands), " "))
+			if len(operands) == 0 {
+				j.listen(shellCode)
+			}
+		}
+	case "unsetenv":
+		j.assign(at(operands, 0), variable{})
+	case "tool", "fetchtool":
+		j.tool(c, effect == "fetchtool")
+	case "shell": // its operands are joined into a command
+		j.child(strings.Join(operands, " "), nil)
+	case "tasks": // each operand is a command
+		for _, text := range operands {
+			if name, ok := strings.CutPrefix(text, "npm:"); ok {
+				text = "npm run " + name
+			}
+			j.child(text, nil)
+		}
+	case "npm-each":
+		for _, name := range operands {
+			j.run([]string{"npm", "run", name})
+		}
+	case "workspace": // a place, then a command for it
+		j.run(slices.Concat(c.args[:1], from(operands, 1)))
+	case "module":
+		j.run(slices.Concat([]string{"python", "-m"}, operands))
+	case "console":
+		if j.add(Project, "starts an interpreter, whose input is asked about", ""); j.in.redirected || len(operands) > 0 || c.has("-e") {
+			j.apply("opaque", c)
+		}
+	case "go-run":
+		if first := at(operands, 0); strings.Contains(first, "@") {
+			j.add(Mutating, "downloads and runs a package", c.name+" "+first)
+		} else {
+			j.build(&call{name: c.name, operands: []string{first}})
+			j.scriptArguments(path.Base(first), from(operands, 1))
+		}
+	case "dotnet":
+		if strings.HasSuffix(at(operands, 0), ".dll") {
+			j.apply("script", c)
+		} else {
+			j.apply("unknown", c)
+		}
+	case "bash":
+		j.bash(c)
+	case "interpreter":
+		j.interpreter(c)
+	case "script":
+		j.runScript(at(operands, 0), from(operands, 1), "")
+	case "npm-run", "npm-named", "npm-any":
+		j.packageScript(c, effect)
+	case "make":
+		j.make(c)
+	case "just":
+		j.just(c)
+	case "cmd":
+		j.cmd(c)
+	case "powershell":
+		j.powershell(c)
+	case "opaque":
+		j.add(Opaque, "runs code that cannot be read here", "")
+	case "unknown":
+		if len(operands) == 0 && len(c.args) <= 2 && (len(c.options) == 0 && len(c.rule.subs) > 0 || c.has("-v -V -h")) || among(at(operands, 0), "help version") {
+			j.add(ReadOnly, "only prints its version or help", "")
+		} else {
+			j.unknown(c.name, operands)
+		}
+	case "halt":
+		j.add(Catastrophic, "shuts the machine down", "")
+	case "disk":
+		j.add(Catastrophic, "can erase a disk, its backups or its way to start", "")
+	default:
+		return false
+	}
+	return true
+}
+
+func (j *judge) applySpecial(effect string, c *call) bool {
+	switch effect {
+	case "echo", "printf", "cat", "pwd", "dirname", "basename", "realpath", "mktemp", "name", "quiet", "names", "files", "toplevel":
+		j.add(ReadOnly, "only reads", "")
+		c.output = j.printed(effect, c)
+	case "find":
+		j.find(c)
+	case "fd":
+		j.fd(c)
+	case "xargs":
+		j.xargs(c)
+	case "sed":
+		j.sed(c)
+	case "awk":
+		j.awk(c)
+	case "sql":
+		j.sql(c)
+	case "dd":
+		j.dd(c)
+	case "tar":
+		j.tar(c)
+	case "zip":
+		j.zip(c)
+	case "rsync":
+		j.rsync(c)
+	case "robocopy":
+		j.robocopy(c)
+	case "fetch":
+		j.fetch(c)
+	case "method":
+		if !among(strings.ToUpper(at(c.operands, 0)), "GET HEAD OPTIONS") {
+			j.add(Mutating, "sends a request that can change something remote", strings.Join(j.args, " "))
+		}
+	case "gh-api":
+		j.githubAPI(c)
+	case "cloud":
+		j.cloud(c)
+	case "kubectl-get":
+		if j.add(ReadOnly, "only reads", ""); strings.Contains(strings.Join(c.operands, " "), "secret") && c.has("-o --output") {
+			j.apply("secret", c)
+		}
+	case "kill":
+		j.kill(c)
+	case "killall":
+		j.add(Mutating, "kills by name, which can hit the agent itself", "")
+	case "git-checkout":
+		j.gitCheckout(c)
+	case "git-push":
+		j.gitPush(c)
+	case "git-config":
+		j.gitConfig(c)
+	case "git-setting":
+		key, value, _ := strings.Cut(at(c.operands, 0), "=")
+		j.gitSetting(key, value)
+	case "git-rm": // without -f it keeps what is not committed
+		if j.apply("edit", c); c.has("-f --force -r") {
+			j.apply("discard", c)
+		}
+	case "gitdir":
+		if z := j.zone(j.resolve(j.abs(strings.TrimSuffix(strings.TrimSuffix(at(c.operands, 0), "/"), ".git")+"/."), true)); z != inProject {
+			j.st.dir = j.logical(at(c.operands, 0))
+		}
+	case "worktree":
+		j.write(at(c.operands, 0))
+	case "symbolic-ref":
+		if j.apply("info", c); len(c.operands) > 1 {
+			j.apply("edit", c)
+		}
+	case "container": // its options matter as much as its operands
+		j.add(Mutating, "acts on a container or a cluster", strings.Join(c.args, " "))
+	case "registry", "wmic", "setenv", "foreach":
+		j.windowsTool(effect, c)
+	case "git-clone":
+		j.gitClone(c)
+	case "gbsh":
+		j.record(Finding{Class: Mutating, Rule: "changes or controls gbsh itself", Guarded: true})
+	default:
+		return false
+	}
+	return true
+}
+
+// wrap follows the command that a wrapper runs.
+func (j *judge) wrap(c *call, args []string) {
+	if len(args) > 0 {
+		c.output = ""
+		j.run(args)
+	}
+}
+
+// build judges a build tool, which is at home only in the project.
+func (j *judge) build(c *call) {
+	if !j.here(c, "builds, checks or runs code") {
+		return
+	}
+	paths := slices.Clone(c.operands)
+	for _, o := range c.options {
+		if o.spec == nil {
+			paths = append(paths, o.value)
+		}
+	}
+	for _, name := range paths {
+		j.spend(1)
+		if !hasPrefix(name, "/ ..") && (len(name) < 3 || name[1] != ':' || !strings.ContainsAny(name[2:3], `/\`)) || j.discards(name) {
+			continue
+		}
+		p := j.resolve(j.abs(name), true)
+		top, _, _ := strings.Cut(p[min(1, len(p)):], "/")
+		if z := j.zoneFrom(name, p); z == inGbsh {
+			j.guarded()
+		} else if z == outside && (j.exists("/"+top) || len(top) == 1 && len(p) > 2) { // else it is a route or an option
+			j.doubt(Unknown, "is pointed at "+p+", outside the project", c.name+" on "+p)
+		}
+	}
+}
+
+// ownFile judges a file of instructions, which must be the project's.
+func (j *judge) ownFile(c *call, name string) {
+	p := j.resolve(j.abs(name), true)
+	if z := j.zone(p); z != inProject && z != inTemp || name == "-" || j.disk.written[p] == fetched {
+		j.doubt(Opaque, "takes instructions from outside the project", c.name+" "+p)
+	}
+}
+
+// someLines returns what a filter prints of its input: a list of files is still such a list.
+func (j *judge) someLines() string {
+	line := strings.TrimSuffix(j.in.text, "\n")
+	switch {
+	case line == fetched:
+		return fetched
+	case !isGlob(line) || strings.Contains(line, "\n"):
+		return anything
+	case matchesAll(path.Base(line)):
+		return line + someName + "\n"
+	}
+	return j.in.text
+}
+
+// filesIn returns a pattern for some of the files under dir.
+func (j *judge) filesIn(dir string) string {
+	if j.lstat(j.abs(dir)) != nil && !j.isDir(j.abs(dir)) || isGlob(dir) {
+		return dir + "\n"
+	}
+	return dir + "/**/" + someName + "\n"
+}
+
+// printed returns what a simple reader prints, so that $(...) and pipes can be followed.
+func (j *judge) printed(effect string, c *call) string {
+	first := at(c.operands, 0)
+	switch effect {
+	case "quiet":
+		return ""
+	case "name":
+		return someName
+	case "files":
+		return j.filesIn(".")
+	case "names":
+		if len(c.operands) > 1 || c.has("-l -R") {
+			return anything
+		} else if isGlob(first) {
+			return first + "\n"
+		}
+		return "*\n"
+	case "echo":
+		words := c.args[1:]
+		for len(words) > 0 && len(words[0]) > 1 && strings.Trim(words[0][1:], "neE") == "" && words[0][0] == '-' {
+			words = words[1:]
+		}
+		if c.has("-e") {
+			return unescapeC(strings.Join(words, " ")) + "\n"
+		}
+		return strings.Join(words, " ") + "\n"
+	case "printf":
+		return printf(first, from(c.operands, 1))
+	case "cat":
+		for _, name := range c.operands {
+			j.read(name)
+		}
+		if len(c.args) == 1 && j.in.redirected {
+			return j.in.text
+		} else if text, ok := j.disk.written[j.abs(first)]; ok && len(c.args) == 2 {
+			return text
+		}
+	case "pwd":
+		return j.st.dir + "\n"
+	case "toplevel":
+		if repo, _ := j.repository(j.st.dir + "/."); repo != nil {
+			return repo.root
+		} else if j.zone(j.st.dir) == inProject {
+			return j.places().project
+		}
+	case "dirname":
+		if len(c.args) <= 3 && !unreadable(first) {
+			return path.Dir(strings.TrimSuffix(first, "/"))
+		}
+	case "basename":
+		if unreadable(first) {
+			return someName
+		}
+		return strings.TrimSuffix(path.Base(first), at(c.operands, 1))
+	case "realpath":
+		if len(c.operands) == 1 && !c.has("--relative-to") {
+			return j.resolve(j.abs(first), true)
+		}
+	case "mktemp":
+		dir := or(slices.DeleteFunc(c.values("-p --tmpdir"), isEmpty), or(j.places().temps, "/tmp")[0])[0]
+		name := fmt.Sprintf("%s/tmp.%s%d", dir, someName, j.steps)
+		if first != "" && !c.has("-t -p --tmpdir") {
+			name = first + someName
+		}
+		if j.write(name) {
+			put(&j.disk.dirs, j.logical(name), true)
+		}
+		return name
+	}
+	return anything
+}
+
+func printf(format string, args []string) string {
+	format = unescapeC(format)
+	holes := strings.Count(format, "%")
+	if holes != strings.Count(format, "%s") || holes > 0 && len(args)%holes != 0 || len(format)*len(args) > maxScript {
+		return anything
+	} else if holes == 0 || len(args) == 0 {
+		return strings.ReplaceAll(format, "%s", "")
+	}
+	var b strings.Builder
+	pieces := strings.Split(format, "%s")
+	for i, arg := range args {
+		b.WriteString(pieces[i%holes] + arg)
+		if i%holes == holes-1 {
+			b.WriteString(pieces[holes])
+		}
+	}
+	return b.String()
+}
+
+func (j *judge) kill(c *call) {
+	targets := slices.Concat(c.operands, c.values("/pid -id"))
+	switch {
+	case c.has("-l -L -0") || anyAmong(c.values("-s -n"), "0"):
+		j.add(ReadOnly, "only reads", "")
+	case c.has("/im /fi -name") || slices.ContainsFunc(targets, unreadable) || len(targets) == 0 && j.dialect == powershell:
+		j.apply("killall", c)
+	case len(c.args) > 2 && c.args[len(c.args)-1] == "-1", slices.Contains(targets, "1"):
+		j.add(Catastrophic, "kills every process", "")
+	case len(targets) == 0 || slices.ContainsFunc(targets, func(s string) bool { return !strings.HasPrefix(s, "%") }):
+		j.add(Mutating, "kills a process that may not be this session's", strings.Join(c.args, " "))
+	default:
+		j.add(Project, "stops a job of this shell", "")
+	}
+}

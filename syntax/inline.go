@@ -1,0 +1,127 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// What inline Python and JavaScript may use and still count as a quick look.
+const (
+	plainModules = `sys json re math cmath datetime time collections itertools functools operator string textwrap random statistics decimal fractions
+		typing dataclasses enum ast inspect pprint platform hashlib base64 binascii struct uuid csv tomllib toml yaml unicodedata keyword heapq bisect
+		copy warnings traceback sysconfig site glob fnmatch difflib calendar zoneinfo secrets pathlib os io __future__
+		numpy scipy pandas sympy mpmath torch sklearn fs path util url crypto assert`
+	// Words in a name that suggest an effect.
+	activeWords = `write writelines save savez savetxt savefig dump remove removedirs rm rmdir rmtree unlink delete del drop truncate ftruncate rename renames move
+		mkdir makedirs touch chmod chown symlink link hardlink copyfile copytree cp system popen spawn spawnl spawnv fork kill killpg startfile
+		exec execute execl execlp execv execve execvp eval compile run call main connect send post put request fetch urlopen download upload install
+		commit flush migrate create update destroy clear reset purge getattr setattr builtins globals subclasses modules binding dlopen constructor
+		pickle unsafe ctypes ctypeslib memmap tofile breakpoint chdir fdopen`
+	plainCalls = "print len str repr type dir int float list sorted hasattr isinstance require log stringify keys"
+)
+
+// inline judges code that is given as an argument or as input. It cannot be followed, so all but
+// a plain look at something is opaque, and even that is not read-only.
+func (j *judge) inline(c *call, language, code string) {
+	plain := false
+	switch {
+	case unreadable(code) || len(code) > 16<<10:
+	case language == "perl":
+		plain = plainPerl(code)
+	case among(language, "python node nodejs bun tsx ts-node"):
+		plain = j.plainCode(code, language == "python")
+	}
+	switch {
+	case code == fetched:
+		j.add(Opaque, "runs code that it downloads", "")
+	case plain:
+		j.add(Project, "runs inline code that only seems to compute and print", "")
+		for _, name := range c.operands {
+			j.read(name)
+		}
+	default:
+		j.add(Opaque, "runs inline code", "any inline "+language+" code")
+	}
+}
+
+// plainCode reports whether code names nothing that suggests an effect. It reads strings as if
+// they were code, which errs on the safe side.
+func (j *judge) plainCode(code string, python bool) bool {
+	if strings.ContainsFunc(code, func(r rune) bool { return r > 127 }) && python || strings.Contains(code, `\x`) || strings.Contains(code, `\u`) ||
+		strings.Contains(code, "](") || strings.Contains(code, "__import__") || strings.Contains(code, "__dict__") {
+		return false
+	}
+	harmless := strings.NewReplacer("stdout.write", "", "stderr.write", "", "re.compile", "", "__main__", "").Replace(code)
+	if anyAmong(words(harmless), activeWords) {
+		return false
+	}
+	for piece := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == '"' || r == '\'' }) {
+		if secretFile("/"+piece) && !strings.ContainsAny(piece, " (") {
+			return false
+		}
+	}
+	onlyLooks := true // it calls nothing of what it imports
+	var modules []string
+	for i := range len(code) {
+		if code[i] != '(' {
+			continue
+		}
+		before := strings.TrimRight(code[:i], " ")
+		name := before[len(strings.TrimRightFunc(before, isWord)):]
+		args, _, _ := strings.Cut(code[i+1:], ")")
+		onlyLooks = onlyLooks && (name == "" || among(name, plainCalls))
+		switch {
+		case strings.Contains(strings.ToLower(name), "open") || name == "FileIO":
+			_, mode, _ := strings.Cut(args, ",")
+			if mode = strings.Trim(mode, ` '"`); strings.Contains(args, "(") || strings.HasSuffix(before, "."+name) || mode != "" && !among(mode, "r rb rt") && (!strings.HasPrefix(mode, "encoding") || strings.Contains(mode, ",")) {
+				return false
+			}
+		case name == "replace" && python && (strings.Contains(code, "pathlib") || slices.Contains(words(code), "os")),
+			strings.HasPrefix(name, "to_") && args != "", hasPrefix(name, "append copy") && !python, name == "Function":
+			return false
+		case !python && (name == "require" || name == "import"):
+			modules = append(modules, strings.TrimPrefix(strings.Trim(args, ` '"`), "node:"))
+		}
+	}
+	for statement := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == '\n' || r == ';' || r == ':' && python }) {
+		fields := strings.Fields(statement)
+		switch {
+		case !python && at(fields, 0) == "import":
+			modules = append(modules, strings.TrimPrefix(strings.Trim(fields[len(fields)-1], `'"`), "node:"))
+		case python && at(fields, 0) == "from":
+			modules = append(modules, at(fields, 1))
+		case python && at(fields, 0) == "import":
+			for item := range strings.SplitSeq(strings.Join(fields[1:], " "), ",") {
+				modules = append(modules, at(strings.Fields(item), 0))
+			}
+		}
+	}
+	return !slices.ContainsFunc(modules, func(name string) bool {
+		top, _, _ := strings.Cut(name, ".")
+		own := strings.HasPrefix(name, "./") || top != "" && (j.exists(j.abs(top)) || j.exists(j.abs(top+".py")) || j.exists(j.abs("src/"+top)))
+		return !among(top, plainModules) && !own && !onlyLooks || riskyWord(name) != ""
+	})
+}
+
+// plainPerl reports whether code is only substitutions, or a print of matching lines.
+func plainPerl(code string) bool {
+	if strings.Contains(code, "{[") || strings.Contains(code, "(?{") || strings.Contains(code, "(??{") || strings.Contains(code, `${\`) {
+		return false
+	}
+	for code = strings.TrimSpace(code); code != ""; code = strings.TrimLeft(code, "; \n") {
+		var ok bool
+		if rest, prints := strings.CutPrefix(code, "print if /"); prints {
+			code, ok = skipDelimited(rest, '/', false)
+		} else if len(code) > 2 && code[0] == 's' && strings.Contains("/|#!,@~", code[1:2]) {
+			delimiter := code[1]
+			if code, ok = skipDelimited(code[2:], delimiter, false); ok {
+				code, ok = skipDelimited(code, delimiter, false)
+			}
+		}
+		if !ok {
+			return false
+		}
+		code = strings.TrimLeft(code, "gimsx")
+	}
+	return true
+}

@@ -1,0 +1,80 @@
+package syntax
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// fetch judges curl, wget and their kin. Their tables cover the options that send or save.
+func (j *judge) fetch(c *call) {
+	j.add(ReadOnly, "only reads", "")
+	c.output = fetched
+	urls := slices.Concat(c.operands, c.values("--url -uri"))
+	for _, url := range urls {
+		switch name, local := strings.CutPrefix(url, "file://"); {
+		case local:
+			j.read(name)
+		case hasPrefix(url, "gopher: dict: telnet: smtp"):
+			j.apply("remote", c)
+		case strings.Contains(url, "169.254.169.254") || strings.Contains(url, "metadata.google.internal"):
+			j.apply("secret", c)
+		}
+	}
+	sent := slices.Concat(urls, c.values("-H --header -A --user-agent -b --cookie -e --referer"))
+	if slices.ContainsFunc(sent, func(s string) bool { return unreadable(s) || strings.HasPrefix(s, "@") }) {
+		j.doubt(Opaque, "sends text that is only known when it runs", "")
+	}
+	data := c.values("-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string -T --upload-file --post-data --post-file --body-data --body-file -body -infile -form")
+	if len(data) > 0 && (!c.has("-G --get") || strings.ContainsAny(strings.Join(data, ""), "@"+anything)) {
+		kind := "send data to " + strings.Join(urls, " ")
+		if strings.Contains(strings.Join(data, ""), "@") || c.has("-T --upload-file --post-file --body-file -infile") {
+			kind += ": " + strings.Join(data, " ")
+		}
+		j.add(Mutating, "sends data", kind)
+	}
+	if c.has("-O --remote-name --remote-name-all") && c.args[0] == "curl" || c.args[0] == "wget" && !c.has("-O --output-document --spider") {
+		for _, url := range urls {
+			dir := or(c.values("-P --directory-prefix --output-dir"), ".")[0]
+			j.apply("save", &call{operands: []string{dir + "/" + path.Base(url)}})
+		}
+	}
+}
+
+func (j *judge) githubAPI(c *call) {
+	fields := c.values("-f -F --field --raw-field --input")
+	query := at(c.operands, 0) == "graphql" && !c.has("--input") &&
+		!slices.ContainsFunc(fields, func(s string) bool {
+			return strings.Contains(s, "mutation") || strings.Contains(s, "=@") || unreadable(s)
+		})
+	if len(fields) == 0 || query || anyAmong(c.values("-X --method"), "GET") {
+		j.add(ReadOnly, "only reads", "")
+	} else {
+		j.apply("remote", c)
+	}
+}
+
+// cloud judges the tools that have thousands of subcommands, by their verbs.
+func (j *judge) cloud(c *call) {
+	for i, word := range c.operands[:min(5, len(c.operands))] {
+		verb, _, _ := strings.Cut(word, "-")
+		if among(verb, `create delete update set add remove rm rb cp mv sync put deploy destroy run start stop restart exec ssh invoke
+			apply scale reset terminate send publish import upload execute`) && (word != "run" || i > 0) {
+			break
+		}
+		if !among(verb, "list ls describe get show status info logs log tail read view version whoami help search lookup head filter scan query cat ps") {
+			continue
+		}
+		said := words(strings.Join(c.args[1:], " "))
+		switch {
+		case anyAmong(said, "secret secrets token password credentials keys decryption login") && word != "list-secrets":
+			j.apply("secret", c)
+		case word == "get-object":
+			j.write(c.operands[len(c.operands)-1])
+		default:
+			j.add(ReadOnly, "only reads", "")
+		}
+		return
+	}
+	j.apply("remote", c)
+}
