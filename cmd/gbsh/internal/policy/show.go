@@ -55,3 +55,23 @@ func Covers(r Request) string {
 	}
 	return strings.Join(kinds, "; ")
 }
+
+// Describe gives the stance and the user's rules, in a few lines.
+func (p Policy) Describe() string {
+	meaning := "read-only and project commands run, catastrophic ones are denied, and the rest need approval"
+	switch p.Stance {
+	case StanceAllow:
+		meaning = "all but catastrophic commands run; changes to gbsh itself need approval"
+	case StanceOff:
+		meaning = "every command runs, and is only recorded"
+	case StanceReadOnly:
+		meaning = "read-only commands run, and the rest are denied"
+	}
+	list := func(rules []string) string {
+		if len(rules) == 0 {
+			return "none"
+		}
+		return Show(`"` + strings.Join(rules, `", "`) + `"`)
+	}
+	return "Stance: " + string(p.Stance) + " (" + meaning + ")\nAllow rules: " + list(p.Allow) + "\nDeny rules: " + list(p.Deny) + "\n"
+}
