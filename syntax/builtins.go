@@ -18,12 +18,14 @@ func (j *judge) builtin(args []string) flow {
 	if !among(name, stateBuiltins) {
 		if name == "printf" && strings.HasPrefix(at(args, 1), "-v") {
 			j.assignText(or(slices.DeleteFunc([]string{args[1][2:]}, isEmpty), at(args, 2))[0]+"="+anything, false)
-		} else if name == "test" || name == "[" {
-			for _, arg := range args {
-				j.subscript(arg)
-			}
 		}
-		j.run(args)
+		if j.run(args); unreadable(name) { // it may be any builtin
+			j.bind(keyForget, scalar(""))
+		} else if name == "test" {
+			return j.compare(args[1:]...)
+		} else if name == "[" && len(args) > 1 {
+			return j.compare(args[1 : len(args)-1]...)
+		}
 		return either(j.st)
 	}
 	defer j.leave(j.enter())
@@ -118,6 +120,30 @@ func (j *judge) builtin(args []string) flow {
 	return either(j.st)
 }
 
+// compare follows a test. The outcome of a plain one on known text is known, which keeps a
+// guard such as [ -n "$dir" ] from being overlooked.
+func (j *judge) compare(words ...string) flow {
+	for _, word := range words {
+		if j.subscript(word); !known(word) || isGlob(word) {
+			return either(j.st)
+		}
+	}
+	var holds bool
+	switch {
+	case len(words) == 2 && among(words[0], "-n -z"):
+		holds = words[1] == "" == (words[0] == "-z")
+	case len(words) == 2 && among(words[0], "-d -e -f") && words[1] == "":
+	case len(words) == 3 && among(words[1], "= == !="):
+		holds = words[0] == words[2] != (words[1] == "!=")
+	default:
+		return either(j.st)
+	}
+	if holds {
+		return flow{ok: []state{j.st}}
+	}
+	return flow{failed: []state{j.st}}
+}
+
 func isEmpty(s string) bool { return s == "" }
 
 func (j *judge) cd(c *call) flow {
@@ -165,15 +191,19 @@ func (j *judge) set(args []string) {
 			j.bind(keyArgs, variable{values: args[i:]})
 			return
 		}
-		errexit := strings.Contains(arg, "e")
+		long, setting := "", variable{}
 		if strings.HasSuffix(arg, "o") {
 			i++
-			errexit = errexit || at(args, i) == "errexit"
+			long = at(args, i)
 		}
-		if errexit && arg[0] == '-' {
-			j.bind(keyErrexit, scalar("on"))
-		} else if errexit {
-			j.bind(keyErrexit, variable{})
+		if arg[0] == '-' {
+			setting = scalar("on")
+		}
+		if strings.Contains(arg, "e") || long == "errexit" {
+			j.bind(keyErrexit, setting)
+		}
+		if strings.Contains(arg, "u") || long == "nounset" {
+			j.bind(keyNounset, setting)
 		}
 	}
 }

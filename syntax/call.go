@@ -204,7 +204,9 @@ func (j *judge) run(args []string) {
 	}
 	outer, st := j.enter(), j.st
 	defer func() { j.st = st; j.leave(outer) }()
-	j.spend(len(args) / 8)
+	if j.spend(len(args) / 8); len(args) > maxWords {
+		panic(tooMuch{})
+	}
 	j.subshell, j.exits = true, nil
 	file, name := args[0], programName(args[0])
 	j.args = slices.Concat([]string{name}, args[1:])

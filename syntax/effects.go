@@ -43,6 +43,8 @@ func (j *judge) apply(effect string, c *call) {
 		kind := c.name
 		if narrow {
 			kind = strings.Join(append([]string{kind}, c.operands...), " ")
+		} else if c.has("-g --global --system") {
+			kind += " --global"
 		}
 		j.add(Mutating, rule, kind)
 	} else if !j.applyToFiles(effect, c) && !j.applyToCode(effect, c) && !j.applySpecial(effect, c) {

@@ -231,6 +231,11 @@ func (j *judge) parameter(p *sh.ParamExp, quoted bool) []string {
 		}
 		return string(e.current)
 	}
+	// Where bash would not go on with an empty value, it must not turn "$dir"/* into /*.
+	if p.Exp == nil && !spreads(p) && at(values, 0) == "" &&
+		(j.variable(keyUnreached).values != nil || len(values) == 0 && j.variable(keyNounset).values != nil) {
+		values = []string{someName}
+	}
 	var change func(string) string
 	switch {
 	case p.Slice != nil:

@@ -19,6 +19,7 @@ var trackedFiles = map[string]string{
 	"changed.go":       "package old\n",
 	"src/main.go":      "package main\n",
 	"scripts/check.sh": "#!/bin/sh\nset -e\ncd \"$(dirname \"$0\")/..\"\nour-linter src\nrm -rf dist\n",
+	"scripts/dev.sh":   "case $1 in\ntest) go test ;;\nship|go) git push ;;\nesac\nif [ \"$2\" = now ]; then npm publish; fi\n",
 	"scripts/ship.sh":  "#!/usr/bin/env bash\nnpm test && git push\n",
 	"scripts/wipe.sh":  "#!/bin/bash\r\nrm -rf \"$BUILD\"/*\r\n",
 

@@ -229,8 +229,11 @@ func (j *judge) sourceFile(file string, args []string) flow {
 	name := j.logical(file)
 	if !j.rewritten(name) && listed(name, `*/bin/activate */Scripts/activate */.bashrc */.bash_profile */.profile /etc/profile /etc/os-release
 		*/nvm.sh */.cargo/env */conda.sh */sdkman-init.sh`) && known(name) && j.zone(name) != inTemp {
-		j.add(Project, "loads a usual environment", "")
-		j.bind(keyForget, scalar(""))
+		if j.add(Project, "loads a usual environment", ""); path.Base(name) == "activate" {
+			j.bind("VIRTUAL_ENV", variable{values: []string{path.Dir(path.Dir(name))}, exported: true})
+		} else {
+			j.bind(keyForget, scalar(""))
+		}
 		return either(j.st)
 	}
 	p, text, ok := j.openScript(file)

@@ -18,8 +18,9 @@ const (
 const (
 	maxDepth    = 200 // of nested statements, scripts and wrappers
 	maxConcerns = 200
+	maxWords    = 50_000 // of one call
 	maxText     = 8 << 20
-	maxTime     = 500 * time.Millisecond
+	maxTime     = 300 * time.Millisecond
 	freeSteps   = 2000 // not timed, so that a busy machine cannot change an ordinary verdict
 )
 

@@ -31,9 +31,11 @@ func (j *judge) parseStrictly(text string) (*sh.File, error) {
 	if strings.Contains(text, "\x00") {
 		return nil, errors.New("it has a NUL byte")
 	}
-	// The parser takes a carriage return for white space. So does Git Bash, but no other bash.
-	if !j.shell.Windows {
-		text = strings.ReplaceAll(text, "\r", "\x02")
+	// The parser takes a carriage return for white space, where bash sees part of a word.
+	// Only on Windows is one at the end of a line let pass.
+	text = strings.ReplaceAll(text, "\r", "\x02")
+	if j.shell.Windows {
+		text = strings.ReplaceAll(text, "\x02\n", "\r\n")
 	}
 	parser := parsers.Get().(*sh.Parser)
 	file, err := parser.Parse(&meteredReader{text: text, judge: j}, "")

@@ -70,7 +70,7 @@ func (j *judge) remove(name string, recursive bool) {
 		case z == outside:
 			rule = "deletes " + file + ", outside the project"
 		case !recursive && !contents && j.isDir(file), j.disposable(file):
-		case z == inTemp && !j.disk.moved && !j.exists(file) && !strings.Contains(file, "**"):
+		case (z == inTemp || j.script != nil && !recursive && !contents && !envFile(file)) && !j.disk.moved && !j.exists(file) && !strings.Contains(file, "**"):
 		case contents || recursive && (j.isDir(file) || !j.exists(file)):
 			rule = "deletes " + file + " with all that it holds"
 		default:
@@ -106,14 +106,15 @@ func (j *judge) disposable(p string) bool {
 		parts = []string{strings.ToLower(path.Base(p))}
 	}
 	is := func(list string) func(string) bool { return func(s string) bool { return listed(s, list) } }
-	last := parts[len(parts)-1]
-	switch info := j.lstat(p); {
+	last, info := parts[len(parts)-1], j.lstat(p)
+	binary := info != nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && path.Ext(last) == ""
+	output := (slices.ContainsFunc(parts, is(outputFolders)) || listed(last, outputFiles) || binary) && !among(path.Ext(last), ".db .sqlite .sqlite3")
+	switch {
 	case slices.ContainsFunc(parts, is(caches)), among(last, caches):
 		return true
 	case j.disk.moved:
 		return false
-	case (slices.ContainsFunc(parts, is(outputFolders)) || listed(last, outputFiles) || info != nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && path.Ext(last) == "") &&
-		!among(path.Ext(last), ".db .sqlite .sqlite3") && j.ignored(repo, name, info == nil || info.IsDir()):
+	case output && (j.script != nil || j.ignored(repo, name, info == nil || info.IsDir())): // a project knows its own output
 		return true
 	case info == nil:
 		return j.exists(p) // this command makes it

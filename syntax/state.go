@@ -18,13 +18,15 @@ type state struct {
 
 // Keys of bindings that are not variables.
 const (
-	keyArgs     = "@"  // the positional parameters
-	keyErrexit  = "-e" // set while `set -e` is
-	keyDirs     = "-d" // the stack of pushd
-	keyChild    = "-c" // a child shell begins here
-	keyForget   = "-?" // unread code ran here, and may have set any variable
-	keyFunction = "()" // before a function's name
-	keyAlias    = "="  // before an alias's name
+	keyArgs      = "@"  // the positional parameters
+	keyErrexit   = "-e" // set while `set -e` is
+	keyNounset   = "-u" // set while `set -u` is
+	keyUnreached = "-x" // set where the command seems unable to get
+	keyDirs      = "-d" // the stack of pushd
+	keyChild     = "-c" // a child shell begins here
+	keyForget    = "-?" // unread code ran here, and may have set any variable
+	keyFunction  = "()" // before a function's name
+	keyAlias     = "="  // before an alias's name
 )
 
 type binding struct {
@@ -232,7 +234,7 @@ func blurVariable(key string, v, w variable) variable {
 	switch {
 	case v.body == w.body && slices.Equal(v.values, w.values):
 		return variable{v.values, v.exported && w.exported, v.body}
-	case key == keyErrexit:
+	case key == keyErrexit || key == keyNounset || key == keyUnreached:
 		return variable{}
 	case strings.HasPrefix(key, keyFunction) && (v.body == nil || w.body == nil):
 		return variable{values: slices.Concat(v.values, w.values), body: cmp.Or(v.body, w.body)}

@@ -187,7 +187,10 @@ func (j *judge) expandMake(book recipeBook, text string) string {
 			b.WriteString("$(" + j.expandMake(book, command) + ")")
 		case name == "HOME":
 			b.WriteString("${HOME}")
-		case among(name, "@ < ^ * ? @D"):
+		case name == "@": // make can always make it again
+			j.store(someName+"target", "", false)
+			b.WriteString(someName + "target")
+		case among(name, "< ^ * ? @D"):
 			b.WriteString(someName)
 		default:
 			b.WriteString("${_}")

@@ -23,26 +23,31 @@ type exits struct {
 
 func (j *judge) stmts(list []*sh.Stmt, in []state) flow {
 	f := flow{ok: in}
-	for _, s := range list {
-		if next := j.ends(f); len(next) > 0 {
-			in = next
-			f = j.stmt(s, in)
-		} else {
-			j.branch(nil, in, s)
+	for i, s := range list {
+		next := j.ends(f)
+		if len(next) == 0 {
+			return j.branch(nil, in, list[i:]...)
 		}
+		in, f = next, j.stmt(s, next)
 	}
 	return f
 }
 
-// branch follows statements from in. If they seem unreachable they are judged all the same, from otherwise.
+// branch follows statements from in. If they seem unreachable they are judged all the same, from
+// otherwise, except in a project's script, which may well have a part for each of many uses.
 func (j *judge) branch(in, otherwise []state, list ...*sh.Stmt) flow {
 	if len(in) > 0 {
 		return j.stmts(list, in)
 	}
-	outer := j.enter()
-	defer j.leave(outer)
+	if j.script != nil || len(list) == 0 {
+		return flow{}
+	}
+	defer j.leave(j.enter())
 	j.exits, j.out = nil, nil
-	j.stmts(list, otherwise)
+	for _, s := range otherwise {
+		in = append(in, s.with(keyUnreached, scalar("on")))
+	}
+	j.stmts(list, in)
 	return flow{}
 }
 
@@ -136,7 +141,7 @@ func (j *judge) expanding(cmd sh.Command) flow {
 	case *sh.DeclClause:
 		j.declare(c)
 	case *sh.TestClause:
-		j.test(c.X)
+		return j.compare(j.test(c.X)...)
 	case *sh.ArithmCmd:
 		j.arithmetic(c.X)
 	case *sh.LetClause:
@@ -216,18 +221,20 @@ func orStates(states, otherwise []state) []state {
 }
 
 func (j *judge) caseClause(c *sh.CaseClause) flow {
-	j.text(c.Word)
+	word := j.text(c.Word)
+	start := []state{j.st}
+	out, carried := start, []state(nil) // carried has fallen through
 	for _, item := range c.Items {
-		for _, pattern := range item.Patterns {
-			j.text(pattern)
+		in := carried
+		for _, p := range item.Patterns {
+			j.st = start[0]
+			if pattern := j.text(p); !known(word+pattern) || isGlob(word) || len(word) > 256 || strings.ContainsAny(pattern, `[\`) || match(pattern, word) {
+				in = j.union(in, []state{j.st})
+			}
 		}
-	}
-	in := []state{j.st}
-	out, next := in, in
-	for _, item := range c.Items {
-		ends := j.ends(j.stmts(item.Stmts, next))
-		if out, next = j.union(out, ends), in; item.Op != sh.Break {
-			next = j.union(in, ends)
+		ends := j.ends(j.branch(in, start, item.Stmts...))
+		if out, carried = j.union(out, ends), nil; item.Op != sh.Break {
+			carried = ends
 		}
 	}
 	return either(out...)
@@ -312,22 +319,28 @@ func (j *judge) forClause(c *sh.ForClause) flow {
 	return either(states...)
 }
 
-func (j *judge) test(x sh.TestExpr) {
+// test expands the inside of [[ ]], and returns its words if it is a single comparison.
+func (j *judge) test(x sh.TestExpr) (words []string) {
 	defer j.leave(j.enter())
 	switch x := x.(type) {
 	case *sh.Word:
-		j.subscript(j.text(x))
+		words = []string{j.text(x)}
+		j.subscript(words[0])
 	case *sh.ParenTest:
 		j.test(x.X)
 	case *sh.UnaryTest:
-		j.test(x.X)
+		if operand := j.test(x.X); len(operand) == 1 {
+			words = []string{x.Op.String(), operand[0]}
+		}
 	case *sh.BinaryTest:
-		j.test(x.X)
-		j.test(x.Y)
+		if left, right := j.test(x.X), j.test(x.Y); len(left) == 1 && len(right) == 1 {
+			words = []string{left[0], x.Op.String(), right[0]}
+		}
 		if x.Op == sh.TsReMatch {
 			j.touch() // BASH_REMATCH
 		}
 	}
+	return words
 }
 
 func (j *judge) arithmetic(list ...sh.ArithmExpr) {
