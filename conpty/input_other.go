@@ -1,0 +1,6 @@
+//go:build !linux
+
+package conpty
+
+// Input is unknown: only Linux shows what a process waits for.
+func (*Tree) Input(int) Input { return Unknown }

@@ -1,0 +1,61 @@
+//go:build unix
+
+package conpty
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// family finds the processes under a keeper.
+type family struct{ keeper int }
+
+// entry is a row of the system's process table.
+type entry struct {
+	Process
+	session int
+}
+
+func (f family) list() []Process {
+	table := processTable()
+	var found []Process
+	for pid, e := range table {
+		if f.has(pid, func(pid int) (entry, bool) { e, ok := table[pid]; return e, ok }) {
+			e.Desktop = slices.Contains(desktopPrograms, e.Name) && !strings.Contains(commandLine(pid), "-headless")
+			e.Inner = innerPID(pid)
+			found = append(found, e.Process)
+		}
+	}
+	slices.SortFunc(found, func(a, b Process) int { return a.PID - b.PID })
+	return found
+}
+
+// has reports whether pid or one of its ancestors is in the keeper's session.
+func (f family) has(pid int, lookup func(int) (entry, bool)) bool {
+	if pid == f.keeper {
+		return false
+	}
+	for e, ok := lookup(pid); ok; e, ok = lookup(e.Parent) {
+		if e.session == f.keeper {
+			return true
+		}
+		if e.Parent <= 1 {
+			break
+		}
+	}
+	return false
+}
+
+// desktopPrograms are editors and browsers, as the process table names them. Unix cannot say who has a window.
+var desktopPrograms = []string{
+	"code", "code-insiders", "code-oss", "codium", "cursor", "windsurf", "zed-editor", "sublime_text", "gedit",
+	"gnome-text-edit", "kate", "kwrite", "mousepad", "geany", "xed", "pluma", "gvim", "emacs-gtk", "idea", "pycharm",
+	"goland", "webstorm", "clion", "rider", "soffice.bin", "firefox", "firefox-bin", "firefox-esr", "chrome", "chromium",
+	"chromium-browse", "brave", "msedge", "vivaldi-bin", "opera", "epiphany",
+}
+
+// Kill ends a process at once.
+func Kill(pid int) { _ = syscall.Kill(pid, syscall.SIGKILL) }
+
+func terminate(pid int) { _ = syscall.Kill(pid, syscall.SIGTERM) }

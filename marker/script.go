@@ -1,0 +1,75 @@
+package marker
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed shell.bash
+var shellSide string
+
+const (
+	prompt = `_gb;"${_gc[@]}"` // the line that takes the next operation
+	short  = "\x1f"            // an alias for it in direct mode
+
+	enterDirect = `\command exec >&4 2>&5 4>&- 5>&-;__gbsh[direct]=1;\builtin alias $'\x1f='` + "'" + prompt + "'\n"
+	leaveDirect = `\command exec 4>&1 5>&2 >&27 2>/dev/null;__gbsh[direct]=;\builtin unalias $'\x1f'` + "\n"
+)
+
+// A Script writes the script of one bash. Each part must be answered before the next is sent.
+//
+// Under MSYS every redirection and every byte of script costs several system calls. So through a run of
+// commands that cannot tell the difference, bash stays in direct mode, with its output on the pipes.
+type Script struct {
+	Nonce  Nonce // of the markers on the status channel
+	direct bool
+}
+
+// Boot is the script's start. It runs layOut, which must be ASCII and open the descriptors that shell.bash names.
+// Bash answers with a marker that holds its pid and its version.
+func (s *Script) Boot(layOut string) []byte {
+	text := layOut + "\n" + strings.NewReplacer("@NONCE@", string(s.Nonce), "@EXIT@", exitTrap).Replace(shellSide)
+	// This first line is all that bash 3 can run.
+	return fmt.Appendf(nil, `printf '\036%s%%s\n' $$\ $BASH_VERSION;read -rN%d _gc;eval "$_gc"`+"\n%s%s\n", s.Nonce, len(text), text, prompt)
+}
+
+// Ask runs code, which must be ASCII: see [Quote]. Its output and then its marker come on the status channel.
+func (s *Script) Ask(code string) []byte { return s.operation(code, s.Nonce, false) }
+
+// Run runs a command. Markers with nonce end its output on both pipes. Before that output comes a [Started]
+// marker with the script's nonce: on stdout if lead says so, as these very bytes, and else on the status channel.
+func (s *Script) Run(c Command, nonce Nonce) (part, lead []byte) {
+	direct := c.Plain && !c.Wild && !c.TTY
+	if direct && c.Text != "" {
+		lead = s.Nonce.Marker(Started)
+	}
+	return s.operation(c.code(direct), nonce, direct), lead
+}
+
+// Move makes bash read the rest of the script from the pipe on another descriptor.
+// It comes in two parts, for the old pipe and for the new, and is answered like [Script.Ask].
+func (s *Script) Move(fd int) (last, first []byte) {
+	return s.Ask(fmt.Sprintf(`\command exec <&%d %[1]d<&-`, fd)), []byte(s.guard(s.Nonce))
+}
+
+func (s *Script) operation(code string, nonce Nonce, direct bool) []byte {
+	const end = "\n\\_ge $? 22"
+	var change string
+	if direct && !s.direct {
+		change = enterDirect
+	} else if !direct && s.direct {
+		change = leaveDirect
+	}
+	s.direct = direct
+	size := len(change) + len(code) + len(end)
+	return fmt.Appendf(make([]byte, 0, size+64), "%08d%s%s%s%s", size, change, code, end, s.guard(nonce))
+}
+
+func (s *Script) guard(nonce Nonce) string {
+	next := prompt
+	if s.direct {
+		next = short
+	}
+	return "_ge\n)" + string(nonce) + "\n" + next + "\n"
+}

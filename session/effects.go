@@ -1,0 +1,242 @@
+package session
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"gbsh/marker"
+)
+
+// maxAnalysed is the longest text that is parsed only to save work. A longer one is taken to change anything.
+const maxAnalysed = 64 << 10
+
+// effects is what a command may do to its shell. It errs towards more, and lets most commands skip the
+// copy of the state and the care that traps need.
+type effects struct {
+	wild        bool     // it may change anything
+	names       []string // else only these variables and functions
+	moves       bool     // and perhaps the directory
+	errexit     bool     // see marker.Command
+	watch       bool
+	untraced    bool
+	trapsINT    bool
+	backgrounds bool // it has a &
+	substitutes bool // it has a $(...)
+	redirects   bool
+	hints       []string
+}
+
+type analysis struct {
+	effects
+	state *State
+	seen  map[string]bool // the functions and aliases that were followed
+}
+
+// analyse finds a command's effects. It also makes the few changes to the command that its shell needs.
+func analyse(c *Command, state *State, bash Bash, lastPIDHidden bool) effects {
+	a := analysis{state: state}
+	if c.TTY && state.Variable("TERM").Value == "dumb" {
+		if _, set := c.Env["TERM"]; !set {
+			c.Env = maps.Collect(maps.All(c.Env))
+			c.Env["TERM"] = new("xterm-256color")
+		}
+	}
+	lastPIDHidden = (lastPIDHidden || c.Stdin != nil) && (strings.Contains(c.Text, "$!") || strings.Contains(c.Text, "${!}"))
+	msys := bash.Root != "" && mentionsMSYSTrap(c.Text)
+	var statements []*syntax.Stmt
+	if len(c.Text) <= maxAnalysed || lastPIDHidden || msys {
+		statements = a.text(c.Text)
+	} else {
+		a.unreadable(c.Text)
+	}
+	var edits []edit
+	for _, statement := range statements {
+		if lastPIDHidden {
+			edits = append(edits, lastPIDEdits(statement)...)
+		}
+		if msys {
+			edits = append(edits, a.msysEdits(statement, c, bash)...)
+		}
+	}
+	c.Text = applyEdits(c.Text, edits)
+	slices.Sort(a.names)
+	a.names = slices.Compact(a.names)
+	a.untraced = strings.Contains(c.Text, "RETURN") || strings.Contains(c.Text, "DEBUG")
+	a.errexit = a.errexit && !strings.Contains(c.Text, "ERR")
+	a.substitutes = a.substitutes || a.wild
+	return a.effects
+}
+
+// text walks the statements of some text, up to the first that does not parse.
+func (a *analysis) text(text string) (statements []*syntax.Stmt) {
+	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if err != nil {
+			a.unreadable(text)
+			break
+		}
+		statements = append(statements, statement)
+	}
+	// Only now have all heredocs their bodies.
+	for _, statement := range statements {
+		syntax.Walk(statement, a.node)
+	}
+	return statements
+}
+
+func (a *analysis) unreadable(text string) {
+	a.wild, a.redirects = true, true
+	a.watch = a.watch || strings.Contains(text, "exec ") || strings.Contains(text, "trap ")
+}
+
+func (a *analysis) node(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		a.backgrounds = a.backgrounds || node.Background
+	case *syntax.CmdSubst:
+		a.substitutes = true
+	case *syntax.Redirect:
+		a.redirects = true
+		a.wild = a.wild || node.N != nil && strings.HasPrefix(node.N.Value, "{")
+	case *syntax.CoprocClause:
+		a.wild, a.backgrounds = true, true
+	case *syntax.FuncDecl:
+		a.wild = a.wild || node.Name == nil || node.Name.Value == "builtin"
+		if node.Name != nil {
+			a.names = append(a.names, node.Name.Value)
+		}
+	case *syntax.WordIter:
+		a.assigns(node.Name.Value)
+	case *syntax.Assign:
+		if node.Name != nil {
+			a.assigns(node.Name.Value)
+		} else if option := node.Value.Lit(); !strings.HasPrefix(option, "-") || strings.ContainsAny(option, "fFn") {
+			a.wild = true // declare with a computed name, a function or a reference
+		}
+	case *syntax.ParamExp:
+		if node.Exp != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
+			a.wild = true
+		}
+	case *syntax.BinaryArithm:
+		if operator := node.Op.String(); strings.HasSuffix(operator, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, operator) {
+			a.assigns(literal(node.X))
+		}
+	case *syntax.UnaryArithm:
+		if node.Op == syntax.Inc || node.Op == syntax.Dec {
+			a.assigns(literal(node.X))
+		}
+	case *syntax.LetClause:
+		a.wild = true
+	case *syntax.CallExpr:
+		a.call(node.Args)
+	}
+	return true
+}
+
+func (a *analysis) assigns(name string) {
+	a.names = append(a.names, name)
+	// These reach further than their own values.
+	a.wild = a.wild || name == "" || name == "POSIXLY_CORRECT" || name == "GLOBIGNORE" || strings.HasPrefix(name, "BASH") ||
+		internal(name) && name != "_" || strings.Contains(flagsOf(a.state.variables[name]), "n")
+}
+
+func (a *analysis) call(args []*syntax.Word) {
+	if len(args) == 0 {
+		return
+	}
+	name := literal(args[0])
+	if body := a.state.Function(name) + "\n" + a.state.Alias(name); body != "\n" && !a.seen[name] {
+		if a.seen == nil {
+			a.seen = map[string]bool{}
+		}
+		a.seen[name] = true
+		// An alias may end in a word that runs its arguments.
+		a.wild = a.wild || a.state.Alias(name) != ""
+		a.text(body)
+	}
+	has := func(test func(string) bool) bool {
+		return slices.ContainsFunc(args[1:], func(arg *syntax.Word) bool { return test(literal(arg)) })
+	}
+	switch name {
+	case "cd":
+		a.moves, a.names = true, append(a.names, "PWD", "OLDPWD")
+	case "builtin", "command":
+		a.wild = a.wild || name == "builtin"
+		if len(args) > 1 && !slices.Contains([]string{"-v", "-V"}, literal(args[1])) {
+			a.wild = true
+			a.call(args[1:])
+		}
+	case "printf", "wait":
+		a.wild = a.wild || len(args) > 1 && (literal(args[1]) == "" && name == "printf" || strings.HasPrefix(literal(args[1]), "-"))
+	case "exec":
+		a.wild, a.watch = true, a.watch || len(args) > 1
+	case "trap":
+		a.wild, a.watch = true, true
+		a.trapsINT = a.trapsINT || has(func(arg string) bool { return arg == "INT" || arg == "SIGINT" || arg == "2" })
+	case "set":
+		a.wild = true
+		a.errexit = a.errexit || has(func(arg string) bool {
+			return arg == "errexit" || strings.HasPrefix(arg, "-") && strings.Contains(arg, "e")
+		})
+	case "", ".", "source", "eval", "alias", "unalias", "unset", "read", "mapfile", "readarray", "getopts", "shopt", "umask", "ulimit",
+		"pushd", "popd", "dirs", "enable", "declare", "typeset", "local", "export", "readonly", "let", "fc", "compgen":
+		a.wild = true
+	}
+}
+
+// literal returns the text of a word that has no expansions, or else "".
+func literal(node syntax.Node) string {
+	word, ok := node.(*syntax.Word)
+	if !ok {
+		return ""
+	}
+	var text string
+	for _, part := range word.Parts {
+		if quoted, ok := part.(*syntax.DblQuoted); ok && len(quoted.Parts) == 1 {
+			part = quoted.Parts[0]
+		}
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text += strings.ReplaceAll(part.Value, `\`, "")
+		case *syntax.SglQuoted:
+			text += part.Value
+		default:
+			return ""
+		}
+	}
+	return text
+}
+
+// An edit replaces the text of a node.
+type edit struct {
+	node syntax.Node
+	text string
+}
+
+func applyEdits(text string, edits []edit) string {
+	if len(edits) == 0 {
+		return text
+	}
+	slices.SortFunc(edits, func(a, b edit) int { return int(a.node.Pos().Offset()) - int(b.node.Pos().Offset()) })
+	var b strings.Builder
+	from := uint(0)
+	for _, e := range edits {
+		b.WriteString(text[from:e.node.Pos().Offset()] + e.text)
+		from = e.node.End().Offset()
+	}
+	return b.String() + text[from:]
+}
+
+// lastPIDEdits makes $! give what the last command left in it, although our own plumbing has changed it.
+func lastPIDEdits(statement *syntax.Stmt) (edits []edit) {
+	syntax.Walk(statement, func(node syntax.Node) bool {
+		if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil && p.Param.Value == "!" && p.End().Offset()-p.Pos().Offset() <= 4 {
+			edits = append(edits, edit{p, marker.LastPID})
+		}
+		_, isFunction := node.(*syntax.FuncDecl)
+		return !isFunction
+	})
+	return edits
+}

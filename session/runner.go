@@ -1,0 +1,303 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gbsh/marker"
+)
+
+// A runner runs one command at a time in a shell, and replaces that shell when it ends.
+// It keeps an exact copy of the shell's state, which every new shell starts from.
+type runner struct {
+	session *Session
+	wrap    []string
+	once    bool // it is for one background command
+	shell   *shell
+	state   *State
+	lastPID string // $! of the shell before
+}
+
+// prepare does all that can refuse a command, and returns its job.
+func (r *runner) prepare(ctx context.Context, c *Command) (*Job, error) {
+	s := r.session
+	if r.state == nil {
+		if err := r.ready(); err != nil {
+			return nil, err
+		}
+	}
+	dir, err := r.directory(c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for name := range c.Env {
+		if r.state.readOnly(name) {
+			return nil, fmt.Errorf("env: %s is read-only in this shell", name)
+		}
+	}
+	job := s.options.Store.newJob()
+	if c.Admit != nil {
+		if err := c.Admit(job.ID, dir, r.state); err != nil {
+			return nil, err
+		}
+	}
+	job.Dir = r.state.Dir
+	if err := r.ready(); err != nil {
+		return nil, err
+	}
+	if c.Dir == "" && r.state.Dir != dir { // it was judged there, and may do harm anywhere else
+		return nil, fmt.Errorf("the command did not run: %s no longer exists, so the shell is now in %s", dir, r.state.Dir)
+	}
+	if ctx.Err() == context.Canceled {
+		return nil, ctx.Err()
+	}
+	if c.Dir != "" {
+		if err := r.changeDir(dir); err != nil {
+			return nil, err
+		}
+	}
+	job.session, job.shell, job.Session, job.Tag = s, r.shell, s.options.Name, c.Tag
+	job.Text, job.Label, job.Background, job.TTY = strings.Clone(c.Text[:min(len(c.Text), 8<<10)]), c.Label, c.Background, c.TTY
+	job.tees = [3]io.Writer{c.Stdout, c.Stderr, c.Terminal}
+	job.effects = analyse(c, r.state, s.options.Bash, r.shell.lastPID != r.shell.shownPID)
+	job.result = Result{Status: Running, ExitCode: NoExitCode, Dir: r.state.Dir, Notes: job.effects.hints}
+	job.Started, job.begun, job.over = time.Now(), make(chan struct{}), make(chan struct{})
+	s.add(job)
+	return job, nil
+}
+
+// directory returns the folder that a command asks for, or else the shell's.
+func (r *runner) directory(asked string) (string, error) {
+	if asked == "" {
+		return r.state.Dir, nil
+	}
+	dir := r.session.options.Bash.NativePath(asked, r.session.env)
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.state.Dir, dir)
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return "", fmt.Errorf("cwd %q: %w", asked, errors.Unwrap(err))
+	} else if !info.IsDir() {
+		return "", fmt.Errorf("cwd %q is not a directory", asked)
+	}
+	return filepath.Clean(dir), nil
+}
+
+func (r *runner) changeDir(dir string) error {
+	_, end, err := r.shell.ask(cdCode(dir))
+	if err == nil && end.Status != 0 {
+		return fmt.Errorf("cwd: bash cannot enter %s", dir)
+	}
+	if err != nil {
+		return err
+	}
+	return r.refresh("", []string{"PWD", "OLDPWD"})
+}
+
+// run takes a job to its end, and then brings the copy of the state up to date.
+func (r *runner) run(job *Job, c Command) {
+	if c.Timeout > 0 {
+		defer time.AfterFunc(c.Timeout, func() { job.Stop(TimedOut) }).Stop()
+	}
+	before := r.state
+	end, err := r.execute(job, c)
+	if err != nil && !isClosed(job.begun) && r.replace(job, c.Stdin != nil) {
+		end, err = r.execute(job, c) // the shell had died just before, unnoticed
+	}
+	close(job.over)
+	job.seal()
+	sh, forked := r.shell, true
+	if err == nil {
+		forked, err = r.collect(job)
+	}
+	if err != nil {
+		r.recover(job, before, c)
+		return
+	}
+	usedTerminal := forked || job.effects.redirects || job.TTY || !job.lastTyped().IsZero()
+	if usedTerminal {
+		sh.tree.Drain()
+	}
+	left := sh.leftovers(job)
+	bequeathed := left != nil && (job.TTY || r.once) // the terminal is now that job's
+	if sh.terminal.Store(nil); bequeathed {
+		sh.terminal.Store(left)
+	}
+	job.finish(end.Status, r.state.Dir, left)
+	if r.once {
+		return
+	}
+	// The caller has its result. The rest is done while it reads it.
+	if usedTerminal && !bequeathed {
+		sh.resetTerminal(job)
+	}
+	if r.tidy(job, c, end, before, left) != nil || bequeathed {
+		r.abandon()
+	}
+}
+
+// execute runs the command and then its EXIT trap. It fails if the shell ends.
+func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
+	sh, e := r.shell, job.effects
+	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.wild, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced}
+	if len(c.Env) > 0 {
+		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {
+			return end, err
+		}
+	}
+	if c.Stdin != nil {
+		files, err := sh.newPipes(stdinFD)
+		if err != nil {
+			return end, err
+		}
+		command.Stdin = fmt.Sprintf("<&%d %[1]d<&-", stdinFD)
+		go func() {
+			_, _ = io.Copy(files[0], c.Stdin) // the command need not read it all
+			closeFiles(files...)
+		}()
+	}
+	sh.begin(job)
+	if job.stopping() {
+		command.Text = ""
+	}
+	if end, err = sh.run(job, command); err != nil || !e.wild {
+		return end, err
+	}
+	output, _, err := sh.ask(marker.ShowExitTrap)
+	if command.Text = marker.ExitTrap(string(output)); err != nil || command.Text == "" {
+		return end, err
+	}
+	// The trap changes the status only by calling exit, or by failing under set -e.
+	command.After, command.Text = &end, command.Text+fmt.Sprintf("\n\\__gbsh_return %d&&\\builtin :", end.Status)
+	return sh.run(job, command)
+}
+
+func (r *runner) plain() bool {
+	return r.shell.shownPID == "" && strings.Contains(r.state.variables["BASHOPTS"], "expand_aliases")
+}
+
+// collect gathers the output of the processes that outlast a command briefly, and learns its directory.
+func (r *runner) collect(job *Job) (forked bool, err error) {
+	sh, e := r.shell, job.effects
+	forked, alive := sh.tree.Census()
+	if alive {
+		sh.settle(job)
+	}
+	if forked {
+		if _, err := sh.run(job, marker.Command{Plain: r.plain() && !e.wild && !job.TTY}); err != nil {
+			return forked, err
+		}
+	}
+	switch {
+	case e.wild:
+		err = r.refresh(marker.Tidy+"\n", nil)
+	case e.moves:
+		err = r.refresh("", nil)
+	}
+	return forked, err
+}
+
+// tidy makes the shell ready for the next command.
+func (r *runner) tidy(job *Job, c Command, end marker.End, before *State, left *Job) error {
+	sh, e := r.shell, job.effects
+	var code []string
+	if end.LastPID != sh.lastPID {
+		sh.lastPID, sh.shownPID = end.LastPID, end.LastPID
+	}
+	if left != nil {
+		code = append(code, marker.NoteJobs)
+	}
+	if c.Stdin != nil {
+		code = append(code, fmt.Sprintf(`\command exec %d<&-`, stdinFD))
+	}
+	if len(c.Env) > 0 {
+		code = append(code, before.restoreCode(slices.Collect(maps.Keys(c.Env))))
+	}
+	var err error
+	switch prefix := strings.Join(append(code, ""), "\n"); {
+	case e.wild:
+		err = r.refreshAll(prefix)
+	case prefix != "" || len(e.names) > 0:
+		err = r.refresh(prefix, e.names)
+	}
+	if err == nil && end.InTrap {
+		err = sh.leaveTrap()
+	}
+	if err == nil && left != nil {
+		err = sh.renewPipes()
+	}
+	return err
+}
+
+func (sh *shell) leaveTrap() error {
+	_, end, err := sh.ask(marker.LeaveTrap)
+	if err == nil {
+		_, _, err = sh.ask(marker.Tidy)
+	}
+	if err == nil && end.InTrap {
+		return errors.New("this bash cannot leave a trap")
+	}
+	return err
+}
+
+// refresh runs code and then copies the directory and some names from the shell.
+func (r *runner) refresh(code string, names []string) error {
+	if len(names) == 0 {
+		code += marker.Where
+	} else {
+		code += marker.Dump(names)
+	}
+	dump, _, err := r.shell.ask(code)
+	if err == nil {
+		r.setState(r.state.updated(dump, names))
+	}
+	return err
+}
+
+// refreshAll runs code and then copies the whole state.
+func (r *runner) refreshAll(code string) error {
+	dump, _, err := r.shell.ask(code + "\n" + marker.DumpAll)
+	if err != nil {
+		return err
+	}
+	state, err := parseState(dump, r.state)
+	if err == nil {
+		r.setState(state)
+	}
+	return err
+}
+
+func (r *runner) setState(state *State) {
+	if r.state = state; !r.once {
+		r.session.mu.Lock()
+		defer r.session.mu.Unlock()
+		r.session.state = state
+	}
+}
+
+// rest is called when the runner has nothing to do. It readies the next shell, or retires the last.
+func (r *runner) rest() {
+	switch {
+	case r.once && r.shell != nil:
+		r.shell.retire()
+	case !r.once && r.shell == nil && r.state != nil:
+		_ = r.ready() // the next command tries again, and reports it
+	}
+}
+
+// begin makes job the one that the shell runs.
+func (sh *shell) begin(job *Job) {
+	sh.processes.begin(sh, job)
+	sh.terminal.Store(job)
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	sh.saved, sh.current = nil, job
+}

@@ -1,0 +1,379 @@
+// Package session keeps one living bash: it finds it, starts it on a terminal, runs commands and jobs in it,
+// keeps their output, and brings it back with its state when it ends.
+//
+// A program that uses it is also started again, briefly, as a helper; the packages' init functions see to that.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// MaxCommand is the longest command, in bytes.
+const MaxCommand = 4 << 20
+
+// The terminal's size, until it is resized.
+const Cols, Rows = 120, 40
+
+const keptJobs = 100 // finished ones; the store has the rest
+
+// Options describe a session.
+type Options struct {
+	Name      string
+	Bash      Bash
+	Dir       string
+	Env       []string // the client's environment; secrets are withheld from the shell
+	PassEnv   []string // names of secrets that are not
+	NoProfile bool     // do not read the user's start-up files
+	Wrap      []string // a program, such as a sandbox, and its arguments, that bash's command line is appended to
+	Store     *Store
+}
+
+// A Command is bash text and how to run it.
+type Command struct {
+	Text       string
+	Label      string             // a summary that is fit to store; the text itself never is
+	Dir        string             // a cd before the command, which lasts
+	Env        map[string]*string // for this command alone; nil unsets
+	Timeout    time.Duration      // how long it may live; 0 is for ever
+	Background bool               // run it in a shell of its own, which starts with the session's state
+	Wrap       *[]string          // with Background, replaces the session's Wrap
+	TTY        bool               // stdout and stderr are the terminal
+	Tag        any
+
+	Stdin                    io.Reader // if nil, the terminal
+	Stdout, Stderr, Terminal io.Writer // receive the output too, and hold the command up while they block
+
+	// Admit, if set, is called when the command's turn has come, with its id, the directory that it
+	// would run in, and the shell's state. If it fails, nothing runs and Start returns its error.
+	Admit func(id, dir string, state *State) error
+}
+
+// ErrClosed is returned by a session that has ended.
+var ErrClosed = errors.New("the session has ended")
+
+// BusyError says that a command did not run, and never will, because a job holds the shell.
+type BusyError struct{ Job *Job }
+
+func (e *BusyError) Error() string { return "the shell is busy with job " + e.Job.ID }
+
+// A Session is one living bash. It is safe for concurrent use.
+type Session struct {
+	options Options
+	env     []string
+	changed notifier
+	main    runner // belongs to the first in the queue
+
+	mu         sync.Mutex
+	queue      []*ticket
+	holder     *Job // the first ticket's job
+	state      *State
+	first      *State // as the profile left it
+	withheld   []string
+	jobs       []*Job
+	shells     map[*shell]bool // also those that only hold processes
+	news       []string
+	cols, rows int
+	closed     bool
+}
+
+// ticket is a place in the queue for the shell.
+type ticket struct{ _ byte }
+
+// New returns a session. Its bash starts with the first command.
+func New(options Options) *Session {
+	s := &Session{options: options, shells: map[*shell]bool{}, cols: Cols, rows: Rows}
+	s.env, s.withheld = options.Bash.Environ(options.Env, options.PassEnv)
+	s.main = runner{session: s, wrap: options.Wrap}
+	return s
+}
+
+// Start runs a command when those before it have ended. If ctx's deadline passes behind another job, or that
+// job is released, it returns a [BusyError]. Once the command has started, ctx has no say.
+func (s *Session) Start(ctx context.Context, c Command) (*Job, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	r, leave := &s.main, func() {}
+	var err error
+	if c.Background {
+		r, err = s.aside(ctx, c)
+	} else {
+		leave, err = s.takeTurn(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	job, err := r.prepare(ctx, &c)
+	if err != nil {
+		r.rest()
+		leave()
+		return nil, err
+	}
+	go func() {
+		defer leave()
+		r.run(job, c)
+		r.rest()
+	}()
+	return job, nil
+}
+
+func (c *Command) check() error {
+	if len(c.Text) > MaxCommand {
+		return fmt.Errorf("the command is %d bytes, over the limit of 4 MiB; put long text in a file", len(c.Text))
+	}
+	if i := strings.IndexByte(c.Text, 0); i >= 0 {
+		return fmt.Errorf(`the command has a NUL byte at offset %d, which bash cannot take; use printf '\0'`, i)
+	}
+	for name, value := range c.Env {
+		if !isVariableName(name) || internal(name) {
+			return fmt.Errorf("env: %q is not a variable that can be set", name)
+		}
+		if value != nil && (strings.Contains(*value, "\x00") || len(*value) > MaxCommand) {
+			return fmt.Errorf("env: the value of %s has a NUL byte or is over 4 MiB", name)
+		}
+	}
+	return nil
+}
+
+// takeTurn waits until the caller is the first in the queue.
+func (s *Session) takeTurn(ctx context.Context) (leave func(), err error) {
+	mine := new(ticket)
+	s.mu.Lock()
+	s.queue = append(s.queue, mine)
+	s.mu.Unlock()
+	leave = func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.queue[0] == mine {
+			s.holder = nil
+		}
+		s.queue = slices.DeleteFunc(s.queue, func(t *ticket) bool { return t == mine })
+		s.changed.notify()
+	}
+	err = s.await(ctx, func() (bool, error) {
+		if s.queue[0] != mine && s.holding() && (ctx.Err() == context.DeadlineExceeded || s.holder.Released()) {
+			return false, &BusyError{s.holder}
+		}
+		return s.queue[0] == mine, nil
+	})
+	if err != nil {
+		leave()
+	}
+	return leave, err
+}
+
+func (s *Session) holding() bool { return s.holder != nil && !isClosed(s.holder.done) }
+
+// await calls ready, under the lock, at each change until it succeeds or fails. A deadline is one more change.
+func (s *Session) await(ctx context.Context, ready func() (bool, error)) error {
+	for ended := ctx.Done(); ; {
+		change := s.changed.next()
+		s.mu.Lock()
+		ok, err := ready()
+		if s.closed {
+			err = ErrClosed
+		}
+		s.mu.Unlock()
+		if ok || err != nil {
+			return err
+		}
+		select {
+		case <-change:
+		case <-ended:
+			if ended = nil; ctx.Err() == context.Canceled {
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+// aside returns a runner for one background command, with the state that the last finished command left.
+func (s *Session) aside(ctx context.Context, c Command) (*runner, error) {
+	r := &runner{session: s, once: true}
+	err := s.await(ctx, func() (bool, error) {
+		r.state, r.wrap = s.state, s.options.Wrap
+		return len(s.queue) == 0 || s.holding(), nil
+	})
+	if err == nil && r.state == nil {
+		var leave func()
+		if leave, err = s.takeTurn(ctx); err == nil {
+			err = s.main.ready()
+			leave()
+		}
+		if r.state = s.State(); r.state != nil {
+			err = nil // another command was quicker
+		}
+	}
+	if c.Wrap != nil {
+		r.wrap = *c.Wrap
+	}
+	return r, err
+}
+
+// add lists a new job.
+func (s *Session) add(j *Job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !j.Background {
+		s.holder = j
+	}
+	if len(s.jobs) >= keptJobs {
+		if i := slices.IndexFunc(s.jobs, func(old *Job) bool { return isClosed(old.done) }); i >= 0 {
+			s.jobs = slices.Delete(s.jobs, i, i+1)
+		}
+	}
+	s.jobs = append(s.jobs, j)
+	s.changed.notify()
+}
+
+// Jobs returns the running jobs and the latest finished ones, oldest first.
+func (s *Session) Jobs() []*Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.jobs)
+}
+
+// Holder returns the job that holds the shell, or nil.
+func (s *Session) Holder() *Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holding() {
+		return s.holder
+	}
+	return nil
+}
+
+// State returns the shell's state between commands, or nil if it has not started yet.
+func (s *Session) State() *State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state
+}
+
+// Changes names the variables that differ from how the session began.
+func (s *Session) Changes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.changedFrom(s.first)
+}
+
+// Withheld names the secrets that the shell did not get, from the client or from the profile.
+func (s *Session) Withheld() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.withheld)
+}
+
+// Tell adds a line to the session's news.
+func (s *Session) Tell(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.news = append(s.news[max(0, len(s.news)-19):], line)
+}
+
+// News returns, once, what has happened outside any command, such as the shell's death.
+func (s *Session) News() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	news := s.news
+	s.news = nil
+	return news
+}
+
+// Changed is closed at the next start, output or end of any of the session's jobs, or at the session's end.
+func (s *Session) Changed() <-chan struct{} { return s.changed.next() }
+
+// Closed reports whether the session has ended.
+func (s *Session) Closed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}
+
+func (s *Session) allShells() (shells []*shell) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for sh := range s.shells {
+		shells = append(shells, sh)
+	}
+	return shells
+}
+
+// Contains reports whether a process runs inside the session.
+func (s *Session) Contains(pid int) bool {
+	return slices.ContainsFunc(s.allShells(), func(sh *shell) bool { return sh.tree.Contains(pid) })
+}
+
+// Size returns the size of the session's terminals.
+func (s *Session) Size() (cols, rows int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.cols, s.rows
+}
+
+// Resize sets the size of the session's terminals.
+func (s *Session) Resize(cols, rows int) {
+	s.mu.Lock()
+	s.cols, s.rows = cols, rows
+	s.mu.Unlock()
+	for _, sh := range s.allShells() {
+		_ = sh.tree.Resize(cols, rows) // it may just have closed
+	}
+	s.changed.notify()
+}
+
+// Rewrap ends the shell and all jobs. The next command starts a shell with the same state under the new Wrap.
+func (s *Session) Rewrap(wrap []string) error {
+	s.stopAll()
+	leave, err := s.takeTurn(context.Background())
+	if err != nil {
+		return err
+	}
+	defer leave()
+	s.mu.Lock()
+	s.options.Wrap = wrap
+	s.mu.Unlock()
+	s.main.wrap, s.main.shell = wrap, nil
+	s.closeShells()
+	return nil
+}
+
+// Close stops the session's jobs and ends all its processes, except desktop programs.
+func (s *Session) Close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.changed.notify()
+	s.stopAll()
+	s.closeShells()
+}
+
+func (s *Session) stopAll() {
+	jobs := s.Jobs()
+	for _, j := range jobs {
+		j.Stop(Killed)
+	}
+	limit, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	for _, j := range jobs {
+		select {
+		case <-j.done:
+		case <-limit.Done():
+		}
+	}
+}
+
+func (s *Session) closeShells() {
+	var all sync.WaitGroup
+	for _, sh := range s.allShells() {
+		all.Go(sh.close)
+	}
+	all.Wait()
+}

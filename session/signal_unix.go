@@ -1,0 +1,38 @@
+//go:build unix
+
+package session
+
+import (
+	"runtime"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gbsh/conpty"
+)
+
+// probeInterval is how long one look at a job's processes holds.
+const probeInterval = 20 * time.Millisecond
+
+func (*shell) signal(signals []signal) {
+	for _, s := range signals {
+		_ = unix.Kill(s.pid, unix.SignalNum("SIG"+s.name)) // it may just have ended
+	}
+}
+
+func (sh *shell) takesCtrlCAsKey(j *Job) bool {
+	_, interrupts, _ := sh.tree.Modes()
+	return !interrupts && !isClosed(j.over)
+}
+
+func (sh *shell) resetTerminal(*Job) { sh.tree.Reset() }
+
+func (sh *shell) inputOf(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }
+
+func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return all }
+
+func isBash(p conpty.Process) bool {
+	return p.Name == "bash" || p.Name == "sh" && runtime.GOOS == "darwin"
+}
+
+func exitStatus(code int) int { return code }

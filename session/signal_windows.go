@@ -1,0 +1,133 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"gbsh/conpty"
+)
+
+// probeInterval is how long one look at a job's processes holds. Each starts a program.
+const probeInterval = 400 * time.Millisecond
+
+// msysProcess is a process as the MSYS runtime sees it, with pids of its own.
+type msysProcess struct {
+	pid, parent int
+	reading     bool // it is blocked on the console
+}
+
+// msys runs one of the runtime's programs, outside any session.
+func (sh *shell) msys(program string, args ...string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(sh.session.options.Bash.Path), program), args...)
+	cmd.Env, cmd.SysProcAttr = sh.session.env, &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+	output, _ := cmd.Output() // if it fails, the job is killed rather than interrupted
+	return string(output)
+}
+
+var lastTable struct {
+	sync.Mutex
+	at    time.Time
+	root  string
+	table map[int]msysProcess
+}
+
+// msysTable returns the runtime's processes by their Windows pids. It is no older than age.
+func (sh *shell) msysTable(age time.Duration) map[int]msysProcess {
+	oldest, root := time.Now().Add(-age), sh.session.options.Bash.Root
+	lastTable.Lock()
+	defer lastTable.Unlock()
+	if lastTable.root == root && lastTable.at.After(oldest) {
+		return lastTable.table
+	}
+	at, table := time.Now(), map[int]msysProcess{}
+	for line := range strings.Lines(sh.msys("ps.exe", "-el")) { // a state letter, then PID PPID PGID WINPID
+		p, group, native := msysProcess{reading: line[0] == 'I'}, 0, 0
+		if n, _ := fmt.Sscan(line[1:], &p.pid, &p.parent, &group, &native); n == 4 {
+			table[native] = p
+		}
+	}
+	lastTable.at, lastTable.root, lastTable.table = at, root, table
+	return table
+}
+
+// signal has the runtime deliver the signals. It passes INT and TERM on to a native program that it started.
+func (sh *shell) signal(signals []signal) {
+	var script []string
+	table := sync.OnceValue(func() map[int]msysProcess { return sh.msysTable(0) })
+	for _, s := range signals {
+		pid := sh.pid
+		if s.pid != sh.hostPID {
+			pid = table()[s.pid].pid
+		}
+		if pid != 0 {
+			script = append(script, "kill -"+s.name+" "+strconv.Itoa(pid))
+		}
+	}
+	if len(script) > 0 {
+		sh.msys("bash.exe", "--noprofile", "--norc", "-c", strings.Join(script, ";"))
+	}
+}
+
+// takesCtrlCAsKey leaves it to a program on the terminal to say what Ctrl-C means, if no other job could be hit.
+func (sh *shell) takesCtrlCAsKey(j *Job) bool {
+	return j.TTY && !isClosed(j.over) && !sh.processes.lingering()
+}
+
+func (sh *shell) resetTerminal(job *Job) {
+	typed := job.lastTyped()
+	time.Sleep(time.Until(typed.Add(50 * time.Millisecond))) // the console takes keys in its own time
+	sh.tree.Reset()
+	if !typed.IsZero() { // the runtime has a buffer of its own
+		_, _, _ = sh.ask(`while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
+	}
+}
+
+func (sh *shell) inputOf(p conpty.Process) conpty.Input {
+	if p.Name != "sleep" && sh.msysTable(probeInterval / 2)[p.PID].reading {
+		return conpty.Reading
+	}
+	return conpty.Unknown
+}
+
+// withTrueParents mends the links that exec breaks: it makes a new Windows process, and the old one ends.
+func (sh *shell) withTrueParents(all []conpty.Process) []conpty.Process {
+	orphan := func(p conpty.Process) bool {
+		return p.PID != sh.hostPID && !slices.ContainsFunc(all, func(q conpty.Process) bool { return q.PID == p.Parent })
+	}
+	if !slices.ContainsFunc(all, orphan) {
+		return all
+	}
+	table, native := sh.msysTable(0), map[int]int{}
+	for pid, p := range table {
+		native[p.pid] = pid
+	}
+	for i, p := range all {
+		if parent, ok := native[table[p.PID].parent]; ok && orphan(p) {
+			all[i].Parent = parent
+		}
+	}
+	slices.SortStableFunc(all, func(a, b conpty.Process) int { return int(a.Born - b.Born) })
+	return all
+}
+
+func isBash(p conpty.Process) bool { return p.Name == "bash" || p.Name == "sh" }
+
+// exitStatus turns the runtime's code for a death by signal into bash's.
+func exitStatus(code int) int {
+	if code > 0xff && code <= 0xffff && code&0xff == 0 {
+		return 128 + code>>8&0x7f
+	}
+	return code
+}
