@@ -10,7 +10,7 @@ func (j *judge) dd(c *call) {
 	for _, arg := range c.operands {
 		if name, ok := strings.CutPrefix(arg, "of="); ok {
 			j.write(name)
-			j.empty(name)
+			j.empty(name, false)
 		} else if name, ok := strings.CutPrefix(arg, "if="); ok {
 			j.read(name)
 		} else if strings.HasPrefix(arg, anything) {

@@ -42,7 +42,11 @@ func (j *judge) assign(name string, v variable) {
 	if !sh.ValidName(name) {
 		j.subscript(name)
 		if name, _, _ = strings.Cut(name, "["); !sh.ValidName(name) {
-			j.doubt(Opaque, "sets a variable whose name cannot be read", "")
+			if strings.HasPrefix(j.part, "export $(") && strings.Contains(j.part, " .env") { // as good as source .env
+				j.sourceFile(".env", nil)
+			} else {
+				j.doubt(Opaque, "sets a variable whose name cannot be read", "")
+			}
 			j.bind(keyForget, scalar(""))
 			return
 		}
@@ -108,6 +112,7 @@ func (j *judge) searchPath(name, value string) {
 	if strings.Contains(value, ";") {
 		separator = ";"
 	}
+	appended := len(old) > 1 && strings.HasPrefix(value, j.variable(name).value()+":") // so it hides no program
 	for entry := range strings.SplitSeq(value, separator) {
 		j.spend(1 + len(old)/16)
 		if entry == "" || slices.Contains(old, entry) {
@@ -117,6 +122,7 @@ func (j *judge) searchPath(name, value string) {
 		switch z := j.zone(dir); {
 		case z == inProject && entry != ".":
 			j.add(Project, "puts a folder of the project in "+name, "")
+		case z == outside && appended:
 		case z == outside && known(dir) && (j.toolDir(dir) || j.within(dir, j.places().home) && among(path.Base(dir), "bin shims lib Scripts")):
 		default:
 			j.doubt(Unknown, "puts "+entry+" in "+name+", which changes what names run", "add "+dir+" to "+name)

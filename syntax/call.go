@@ -209,6 +209,9 @@ func (j *judge) run(args []string) {
 	}
 	j.subshell, j.exits = true, nil
 	file, name := args[0], programName(args[0])
+	if name == "" { // no such program can exist
+		return
+	}
 	j.args = slices.Concat([]string{name}, args[1:])
 	j.verdict.Calls = append(j.verdict.Calls, j.args)
 	switch {
@@ -295,7 +298,7 @@ func (j *judge) program(args []string) {
 		j.print(anything)
 		if len(args) == 2 && among(args[1], "--version --help") {
 			j.add(ReadOnly, "only prints its version or help", "")
-		} else if j.dialect == powershell && readingCmdlet(args[0]) {
+		} else if (j.dialect == powershell || args[0][0] < 'a') && readingCmdlet(args[0]) {
 			j.add(ReadOnly, "only reads", "")
 		} else {
 			j.unknown(args[0], args[1:])
@@ -318,7 +321,7 @@ func (j *judge) program(args []string) {
 		effect = c.rule.bare
 	}
 	for _, o := range c.options {
-		if o.spec != nil && o.spec.instead != "" && !among(o.value, "false none 0 no $false") {
+		if o.spec != nil && o.spec.instead != "" && !among(o.value, "false none 0 no $false") && !c.has("--no-dry-run") {
 			effect = o.spec.instead
 		}
 	}

@@ -35,8 +35,6 @@ func mutation(effect string) (rule string, narrow bool) {
 	return "", false
 }
 
-const noSuchEffect = "has a faulty rule"
-
 // apply judges an effect from the tables on a call's operands.
 func (j *judge) apply(effect string, c *call) {
 	if rule, narrow := mutation(effect); rule != "" {
@@ -48,7 +46,7 @@ func (j *judge) apply(effect string, c *call) {
 		}
 		j.add(Mutating, rule, kind)
 	} else if !j.applyToFiles(effect, c) && !j.applyToCode(effect, c) && !j.applySpecial(effect, c) {
-		j.add(Unknown, noSuchEffect, "")
+		j.add(Opaque, faulty+": no effect is called "+effect, "")
 	}
 }
 
@@ -89,8 +87,6 @@ func (j *judge) applyToFiles(effect string, c *call) bool {
 		j.add(ReadOnly, "only reads", "")
 		j.read(at(operands, 0))
 		each(from(operands, 1), write)
-	case "write":
-		each(operands, write)
 	case "first": // writes to its first operand
 		if !c.has("-path -literalpath -filepath") {
 			write(at(operands, 0))
@@ -111,14 +107,14 @@ func (j *judge) applyToFiles(effect string, c *call) bool {
 			}
 		})
 		c.output = ""
-	case "touch":
+	case "write":
 		each(operands, func(name string) {
-			if j.write(name) && !j.exists(j.logical(name)) {
+			if name != "-" && j.write(name) && !j.exists(j.logical(name)) {
 				j.store(name, "", false)
 			}
 		})
 	case "empty":
-		each(operands, func(name string) { write(name); j.empty(name) })
+		each(operands, func(name string) { write(name); j.empty(name, true) })
 	case "remove", "wipe":
 		recursive := effect == "wipe" || c.has("-r -R --recursive /s -recurse")
 		each(operands, func(name string) { j.remove(name, recursive) })
@@ -223,7 +219,7 @@ func (j *judge) applyToCode(effect string, c *call) bool {
 	case "opaque":
 		j.add(Opaque, "runs code that cannot be read here", "")
 	case "unknown":
-		if len(operands) == 0 && len(c.args) <= 2 && (len(c.options) == 0 && len(c.rule.subs) > 0 || c.has("-v -V -h")) || among(at(operands, 0), "help version") {
+		if len(operands) == 0 && len(c.args) == 1 && len(c.rule.subs) > 0 || among(at(operands, 0), "help version") {
 			j.add(ReadOnly, "only prints its version or help", "")
 		} else {
 			j.unknown(c.name, operands)
@@ -243,6 +239,18 @@ func (j *judge) applySpecial(effect string, c *call) bool {
 	case "echo", "printf", "cat", "pwd", "dirname", "basename", "realpath", "mktemp", "name", "quiet", "names", "files", "toplevel":
 		j.add(ReadOnly, "only reads", "")
 		c.output = j.printed(effect, c)
+	case "date":
+		if j.apply("name", c); number(at(c.operands, 0)) {
+			j.apply("system", c)
+		}
+	case "lookup": // a name that is asked about can carry data out
+		if j.apply("info", c); slices.ContainsFunc(c.operands, unreadable) {
+			j.doubt(Opaque, "sends text that is only known when it runs", "")
+		}
+	case "git-fetch":
+		if j.apply("edit", c); slices.ContainsFunc(c.operands, func(s string) bool { return strings.HasPrefix(s, "+") }) {
+			j.apply("discard", c)
+		}
 	case "find":
 		j.find(c)
 	case "fd":
@@ -418,6 +426,8 @@ func (j *judge) printed(effect string, c *call) string {
 		}
 		if len(c.args) == 1 && j.in.redirected {
 			return j.in.text
+		} else if first == "/dev/null" && len(c.args) == 2 {
+			return ""
 		} else if text, ok := j.disk.written[j.abs(first)]; ok && len(c.args) == 2 {
 			return text
 		}

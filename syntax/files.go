@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,9 @@ func (j *judge) read(name string) {
 		j.add(Mutating, "reads keys or credentials in "+p, "read "+p)
 	case j.shell.Home != "" && j.same(p, j.abs(j.shell.Home)):
 		j.add(Mutating, "reads the whole home folder, with its keys", "read "+p)
+	case isGlob(p) && strings.Contains(p, "/.") && slices.ContainsFunc(j.glob(p), secretFile),
+		j.link(p) != "" && secretFile(j.resolve(p, true)):
+		j.add(Mutating, "reads keys or credentials through "+p, "read "+p)
 	}
 }
 
@@ -67,12 +71,17 @@ func (j *judge) guarded() {
 	j.record(Finding{Class: Mutating, Rule: "changes gbsh's own files", Guarded: true})
 }
 
-// empty judges throwing away a file's content.
-func (j *judge) empty(name string) {
+// empty judges throwing away a file's content. Unless that is sure to be the aim, a missing file is only being made.
+func (j *judge) empty(name string, sure bool) {
+	if j.discards(name) {
+		return
+	}
 	for _, p := range j.glob(j.abs(name)) {
 		p = j.resolve(p, true)
-		if info := j.lstat(p); info != nil && info.Size() > 0 && j.zone(p) == inProject && !j.disposable(p) {
-			j.add(Mutating, "empties "+p+", which git cannot restore", "empty "+p)
+		info := j.lstat(p)
+		holds := info != nil && info.Size() > 0 || info == nil && (sure && j.script == nil && path.Ext(p) != ".log" || strings.Contains(p, "**"))
+		if holds && j.zone(p) == inProject && !j.disposable(p) {
+			j.add(Mutating, "overwrites "+p+", which git cannot restore", "overwrite "+p)
 		}
 	}
 }
@@ -115,11 +124,8 @@ func (j *judge) transfer(c *call, operands []string, verb string) {
 			ordinary = ordinary && j.write(dest)
 		}
 		from, to := j.resolve(j.abs(source), verb != "move"), j.resolve(j.abs(dest), false)
-		if ordinary && envFile(to) && j.exists(to) && !c.has("-n") && !j.disposable(to) {
-			j.add(Mutating, "replaces "+to+", which git cannot restore", "write "+to)
-		}
-		if j.read(source); source == "/dev/null" {
-			j.empty(dest)
+		if j.read(source); source == "/dev/null" || (envFile(to) || database(to)) && !c.has("-n") {
+			j.empty(dest, source == "/dev/null")
 		}
 		if text, ok := j.disk.written[from]; ok {
 			j.store(dest, text, false)
@@ -151,6 +157,9 @@ func (j *judge) permissions(c *call) {
 	if unix && len(files) > 1 && !c.has("--reference") {
 		mode, files = files[0], files[1:]
 	}
+	if c.args[0] == "chmod" && c.has("-r -w -x") { // a mode that looks like an option
+		mode, files = "-", c.operands
+	}
 	recursive := c.has("-R --recursive /t /r /s")
 	for _, name := range append(files, c.values("/f")...) {
 		if p, _ := j.target(name, true); recursive && j.vital(p) != "" {
@@ -160,7 +169,7 @@ func (j *judge) permissions(c *call) {
 	}
 	who, what, _ := strings.Cut(strings.ReplaceAll(mode, "=", "+"), "+")
 	loose := number(mode) && (len(mode) == 4 && mode[0] != '0' || strings.ContainsAny(mode[len(mode)-1:], "2367") || strings.Trim(mode, "0") == "") ||
-		strings.Contains(what, "s") || strings.ContainsAny(who, "oa") && strings.Contains(what, "w")
+		recursive && strings.Contains(mode, "-") || strings.Contains(what, "s") || strings.ContainsAny(who, "oa") && strings.Contains(what, "w")
 	if c.args[0] != "chmod" || loose {
 		j.add(Mutating, "changes who may use files", strings.Join(c.args, " "))
 	}

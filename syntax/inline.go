@@ -13,8 +13,8 @@ const (
 		numpy scipy pandas sympy mpmath torch sklearn fs path util url crypto assert`
 	// Words in a name that suggest an effect.
 	activeWords = `write writelines save savez savetxt savefig dump remove removedirs rm rmdir rmtree unlink delete del drop truncate ftruncate rename renames move
-		mkdir makedirs touch chmod chown symlink link hardlink copyfile copytree cp system popen spawn spawnl spawnv fork kill killpg startfile
-		exec execute execl execlp execv execve execvp eval compile run call main connect send post put request fetch urlopen download upload install
+		mkdir makedirs touch chmod chown symlink link hardlink copyfile copytree cp system popen spawn fork kill killpg startfile
+		exec execute eval compile run call main connect send post put request fetch urlopen download upload install
 		commit flush migrate create update destroy clear reset purge getattr setattr builtins globals subclasses modules binding dlopen constructor
 		pickle unsafe ctypes ctypeslib memmap tofile breakpoint chdir fdopen`
 	plainCalls = "print len str repr type dir int float list sorted hasattr isinstance require log stringify keys"
@@ -52,7 +52,7 @@ func (j *judge) plainCode(code string, python bool) bool {
 		return false
 	}
 	harmless := strings.NewReplacer("stdout.write", "", "stderr.write", "", "re.compile", "", "__main__", "").Replace(code)
-	if anyAmong(words(harmless), activeWords) {
+	if anyAmong(words(harmless), activeWords) || python && !plainOS(code) {
 		return false
 	}
 	for piece := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == '"' || r == '\'' }) {
@@ -101,6 +101,24 @@ func (j *judge) plainCode(code string, python bool) bool {
 		own := strings.HasPrefix(name, "./") || top != "" && (j.exists(j.abs(top)) || j.exists(j.abs(top+".py")) || j.exists(j.abs("src/"+top)))
 		return !among(top, plainModules) && !own && !onlyLooks || riskyWord(name) != ""
 	})
+}
+
+// plainOS reports whether Python code uses only the reading parts of os, and keeps os and open under their own names.
+func plainOS(code string) bool {
+	for rest, before := code, ""; rest != ""; {
+		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return !isWord(r) })
+		after := strings.TrimLeftFunc(rest, isWord)
+		name := rest[:len(rest)-len(after)]
+		attribute, dotted := strings.CutPrefix(after, ".")
+		switch {
+		case name == "open" && !strings.HasPrefix(after, "("),
+			name == "os" && dotted && !hasPrefix(attribute, "path environ get listdir scandir walk stat name sep linesep uname cpu_count access"),
+			name == "os" && !dotted && (before == "from" || strings.HasPrefix(after, " as ") || strings.HasSuffix(strings.TrimRight(code[:len(code)-len(rest)], " "), "=")):
+			return false
+		}
+		rest, before = after, name
+	}
+	return true
 }
 
 // plainPerl reports whether code is only substitutions, or a print of matching lines.

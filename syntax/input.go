@@ -137,7 +137,7 @@ func (t *typing) line(text string, isNew bool) (complete bool) {
 		defer t.leave(t.enter())
 		t.part, t.st = "typed text", t.states[0]
 		if t.unsure {
-			t.script = []string{} // what is not a command is an answer
+			t.lenient = true
 			verdict := t.verdict
 			defer func() {
 				if t.verdict.Class <= Project {

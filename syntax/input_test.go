@@ -47,6 +47,7 @@ func TestJudgeInput(t *testing.T) {
 		{Job{Command: "npm init", Programs: []string{"node.exe", "sh"}}, "my-app\n", ReadOnly},
 		{Job{Command: "./setup", Programs: []string{`C:\Git\usr\bin\bash.exe`}}, "it's me\n", ReadOnly},
 		{Job{Command: "./setup", Programs: []string{"bash"}}, "rm a\n", Mutating},
+		{Job{Command: "./setup", Programs: []string{"bash"}}, "[ a = b ] || rm a\n", Mutating},
 		{Job{Command: "python ask.py", Programs: []string{"python"}}, "Ada L\n", ReadOnly},
 		{Job{Command: "pytest --pdb", Programs: []string{"python3.12"}}, "os.remove('a')\n", Opaque},
 	} {

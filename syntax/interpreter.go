@@ -46,7 +46,8 @@ func (j *judge) bash(c *call) {
 // interpreter judges python, node and their kin.
 func (j *judge) interpreter(c *call) {
 	language := strings.TrimRight(c.args[0], "0123456789.")
-	code, operands := c.values("-c -e -E --eval -p --print -r"), c.operands
+	operands := c.operands
+	var code []string
 	switch language {
 	case "python", "py", "pypy", "ipython":
 		language, code = "python", c.values("-c")
@@ -89,7 +90,7 @@ func (j *judge) module(c *call, name string) {
 	case findRule("py:"+name) != nil:
 		args[0] = "py:" + name
 		j.program(args)
-	case local("") || local("src/") || local("lib/"):
+	case among(top, "src tests app") || local("") || local("src/") || local("lib/"):
 		j.here(c, "runs a module")
 		j.scriptArguments(name, c.operands)
 	case findRule(name) != nil:
@@ -178,7 +179,7 @@ func (j *judge) runScript(file string, args []string, language string) {
 // openScript returns a script's path and, if it can be read, its text. It is not ok if it is not the project's to run.
 func (j *judge) openScript(file string) (p, text string, ok bool) {
 	p = j.resolve(j.abs(file), true)
-	if j.discards(file) || unreadable(p) || strings.Contains(file, "://") {
+	if j.discards(file) || unreadable(p) || strings.Contains(file, "://") || hasPrefix(file, "npm: jsr:") {
 		j.doubt(Opaque, "runs code that cannot be read here", "")
 		return p, "", false
 	}

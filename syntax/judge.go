@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -86,6 +87,7 @@ type frame struct {
 	subshell bool
 	forked   bool // in a pipeline or the background, since the function began
 	testing  bool // in a condition, where `set -e` is off
+	lenient  bool // the text may not be meant as a command
 	dialect  string
 
 	in    stream
@@ -115,17 +117,23 @@ func newJudge(shell Shell) *judge {
 	return j
 }
 
+// faulty begins the rule of a finding that is due to a bug here.
+const faulty = "met a fault in the classifier"
+
 // tooMuch unwinds the walk when a limit is reached.
 type tooMuch struct{}
 
 func (j *judge) guard(walk func()) {
 	defer func() {
-		if r := recover(); r != nil {
-			if r != (tooMuch{}) {
-				panic(r)
-			}
-			j.frame, j.stateful = frame{}, true
+		r := recover()
+		if r == nil {
+			return
+		}
+		j.frame, j.stateful = frame{}, true
+		if r == (tooMuch{}) {
 			j.add(Opaque, "is too large or too deeply nested to judge", "")
+		} else { // one odd command must not end the program that holds everybody's shells
+			j.add(Opaque, fmt.Sprint(faulty, ": ", r), "")
 		}
 	}()
 	walk()
@@ -185,7 +193,7 @@ func (j *judge) doubt(class Class, rule, kind string) {
 }
 
 func (j *judge) record(f Finding) {
-	if f.vague && j.script != nil {
+	if f.vague && (j.script != nil || j.lenient) {
 		f = Finding{Class: Project, Rule: "is part of the project's own script"}
 	}
 	v := &j.verdict

@@ -82,7 +82,7 @@ func TestWhatIsNeverAProject(t *testing.T) {
 func TestLivingShell(t *testing.T) {
 	shell := newShell(t)
 	shell.Lookup = bindings(map[string]Binding{
-		"OUT": value("dist"), "TWO": value("dist /"), "FILES": {Array: []string{"README.md", "notes.md"}},
+		"OUT": value("dist"), "TWO": value("src /"), "FILES": {Array: []string{"README.md", "notes.md"}},
 		"MINE":  {Value: "dist", Set: true, Unexported: true},
 		"ls":    {Function: "ls () \n{ \n    inner \"$@\"\n}"},
 		"inner": {Function: "inner () \n{ \n    local OUT=$1;\n    rm -r \"$OUT\"\n}"},

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -46,13 +47,36 @@ func FuzzJudge(f *testing.F) {
 	f.Fuzz(func(t *testing.T, command string, windows bool) {
 		shell := shell
 		shell.Windows = windows
-		for _, v := range []Verdict{Judge(command, shell), JudgeInput(command+"\n", Job{Command: "bash"}, shell)} {
-			worst := slices.ContainsFunc(v.Concerns, func(f Finding) bool { return f.Class == v.Class })
-			if v.Rule == "" || v.Rule == noSuchEffect || worst != (v.Class > Project) {
-				t.Errorf("%+v", v)
-			}
-		}
+		checkSound(t, command, shell)
 	})
+}
+
+// checkSound fails on a panic, which Judge reports as a fault, and on a verdict that contradicts itself.
+func checkSound(t *testing.T, command string, shell Shell) {
+	for _, v := range []Verdict{Judge(command, shell), JudgeInput(command+"\n", Job{Command: "bash"}, shell)} {
+		worst := slices.ContainsFunc(v.Concerns, func(f Finding) bool { return f.Class == v.Class })
+		fault := slices.ContainsFunc(v.Concerns, func(f Finding) bool { return strings.HasPrefix(f.Rule, faulty) })
+		if v.Rule == "" || fault || worst != (v.Class > Project) {
+			t.Errorf("%q: %+v", command, v.Concerns)
+		}
+	}
+}
+
+// Swapping and dropping whole words reaches rules that changing bytes seldom does.
+func TestShuffledCommands(t *testing.T) {
+	shell, rows := newShell(t), labelledCommands(t)
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func() []string { return strings.Split(rows[random.IntN(len(rows))].command, " ") }
+	for range 5000 {
+		words := pick()
+		for range 1 + random.IntN(3) {
+			other := append(pick(), "''", "$(a)", "$?", "--", "-", "*", "")
+			i, word := random.IntN(len(words)), other[random.IntN(len(other))]
+			words = [][]string{slices.Replace(slices.Clone(words), i, i+1, word), slices.Insert(slices.Clone(words), i, word), words[:i+1]}[random.IntN(3)]
+		}
+		shell.Windows = random.IntN(2) == 0
+		checkSound(t, strings.Join(words, " "), shell)
+	}
 }
 
 func FuzzParseIndex(f *testing.F) {

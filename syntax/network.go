@@ -21,6 +21,11 @@ func (j *judge) fetch(c *call) {
 			j.apply("secret", c)
 		}
 	}
+	for word := range strings.FieldsSeq(j.part[:min(len(j.part), 4096)]) {
+		if _, name, ok := strings.Cut(word, "$"); ok && strings.Contains(word, "://") && anyAmong(words(name), "secret token password key") {
+			j.add(Mutating, "puts a secret in an address", "")
+		}
+	}
 	sent := slices.Concat(urls, c.values("-H --header -A --user-agent -b --cookie -e --referer"))
 	if slices.ContainsFunc(sent, func(s string) bool { return unreadable(s) || strings.HasPrefix(s, "@") }) {
 		j.doubt(Opaque, "sends text that is only known when it runs", "")
@@ -59,7 +64,7 @@ func (j *judge) cloud(c *call) {
 	for i, word := range c.operands[:min(5, len(c.operands))] {
 		verb, _, _ := strings.Cut(word, "-")
 		if among(verb, `create delete update set add remove rm rb cp mv sync put deploy destroy run start stop restart exec ssh invoke
-			apply scale reset terminate send publish import upload execute`) && (word != "run" || i > 0) {
+			apply patch scale reset terminate send publish import upload execute`) && (word != "run" || i > 0) {
 			break
 		}
 		if !among(verb, "list ls describe get show status info logs log tail read view version whoami help search lookup head filter scan query cat ps") {

@@ -270,6 +270,8 @@ func envFile(p string) bool {
 	return (name == ".env" || strings.HasPrefix(name, ".env.")) && !among(path.Ext(name), ".example .sample .template .dist")
 }
 
+func database(p string) bool { return among(strings.ToLower(path.Ext(p)), ".db .sqlite .sqlite3") }
+
 // clientConfig reports whether p is where an agent's client keeps its servers, hooks or permissions.
 func clientConfig(p string) bool {
 	p = strings.ToLower(p)

@@ -11,7 +11,7 @@ func (j *judge) redirected(s *sh.Stmt, st state) flow {
 	outer := j.enter()
 	defer j.leave(outer)
 	j.st = st
-	var target string // the file that takes the output
+	var target, part string // the file that takes the output
 	var appending bool
 	for _, r := range s.Redirs {
 		j.part, j.args = j.source(r.Pos(), r.Word.End()), nil
@@ -34,18 +34,18 @@ func (j *judge) redirected(s *sh.Stmt, st state) flow {
 			}
 			if j.write(name); r.Op == sh.RdrInOut {
 				j.in = stream{anything, true}
-			} else if !appends && printsNothing(s.Cmd) {
-				j.empty(name)
-			}
-			if fd == "" || fd == "1" {
-				target, appending, j.out = name, appends, &output{}
+			} else if fd == "" || fd == "1" {
+				target, part, appending, j.out = name, j.part, appends, &output{}
 			}
 		}
 	}
 	out, dir := j.out, j.st.dir
 	f := j.command(s.Cmd, []state{j.st})
 	if target != "" {
-		j.st.dir = dir
+		j.st.dir, j.part, j.args = dir, part, nil
+		if !appending && (len(out.text) <= 1 && strings.TrimSpace(out.text) == "" || envFile(target) || database(target)) {
+			j.empty(target, database(target))
+		}
 		j.store(target, out.text, appending)
 	}
 	return f
@@ -75,17 +75,4 @@ func (j *judge) input(r *sh.Redirect) (text string, ok bool) {
 		return anything, true
 	}
 	return "", false
-}
-
-func printsNothing(cmd sh.Command) bool {
-	call, ok := cmd.(*sh.CallExpr)
-	if !ok {
-		return cmd == nil
-	}
-	var words []string
-	for _, word := range call.Args[:min(3, len(call.Args))] {
-		words = append(words, word.Lit())
-	}
-	text := strings.Join(words, " ")
-	return text == ":" || text == "true" || text == "cat /dev/null"
 }

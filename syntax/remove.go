@@ -108,7 +108,7 @@ func (j *judge) disposable(p string) bool {
 	is := func(list string) func(string) bool { return func(s string) bool { return listed(s, list) } }
 	last, info := parts[len(parts)-1], j.lstat(p)
 	binary := info != nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && path.Ext(last) == ""
-	output := (slices.ContainsFunc(parts, is(outputFolders)) || listed(last, outputFiles) || binary) && !among(path.Ext(last), ".db .sqlite .sqlite3")
+	output := (slices.ContainsFunc(parts, is(outputFolders)) || listed(last, outputFiles) || binary) && !database(p)
 	switch {
 	case slices.ContainsFunc(parts, is(caches)), among(last, caches):
 		return true
@@ -117,7 +117,7 @@ func (j *judge) disposable(p string) bool {
 	case output && (j.script != nil || j.ignored(repo, name, info == nil || info.IsDir())): // a project knows its own output
 		return true
 	case info == nil:
-		return j.exists(p) // this command makes it
+		return j.exists(p) && !isGlob(p) // this command makes it
 	}
 	return j.madeTree(p)
 }

@@ -178,6 +178,7 @@ func (r *rule) parse(args []string) *call {
 		switch sub := c.rule.subs[word]; {
 		case sub != nil && len(c.operands) == 0:
 			c.rule, c.name = sub, c.name+" "+word
+		case c.name == "cargo" && strings.HasPrefix(arg, "+"): // a toolchain
 		case arg == "--":
 			c.dashes, c.operands = len(c.operands), append(c.operands, rest...)
 			return c
@@ -301,5 +302,5 @@ func (c *call) asksForHelp() bool {
 		return false
 	}
 	last := c.args[len(c.args)-1]
-	return last == "--help" || last == "/?" && c.rule.slash || len(c.args) == 2 && among(last, "--version -version")
+	return last == "--help" || last == "/?" && c.rule.slash || len(c.args) == 2 && (among(last, "--version -version") || len(c.rule.subs) > 0 && among(last, "-v -V -h"))
 }

@@ -63,7 +63,7 @@ func TestTablesNameRealEffects(t *testing.T) {
 			for _, operands := range [][]string{nil, {""}, {"a"}, {"a", anything, "/"}} {
 				j := newJudge(shell)
 				j.apply(effect, &call{args: append([]string{name}, operands...), name: name, rule: r, operands: operands})
-				if j.verdict.Rule == noSuchEffect {
+				if strings.HasPrefix(j.verdict.Rule, faulty) {
 					t.Errorf("%s has the effect %q, which does not exist", name, effect)
 				}
 			}

@@ -19,7 +19,7 @@ func riskyWord(names ...string) string {
 		}
 		for _, word := range all {
 			if among(word, `deploy undeploy publish release push upload install uninstall destroy drop wipe purge nuke reset migrate rollback
-				flush truncate prune delete teardown provision prod production`) {
+				flush truncate prune delete teardown provision prod production flyway liquibase`) {
 				return word
 			}
 		}

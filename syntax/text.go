@@ -31,7 +31,9 @@ func (j *judge) sed(c *call) {
 	j.add(ReadOnly, "only reads", "")
 	for _, name := range files {
 		if c.has("-i --in-place") {
-			j.write(name)
+			if j.write(name); among(script, "d 1,$d") || c.has("-n") && !strings.ContainsAny(script, "pP") {
+				j.empty(name, true)
+			}
 		} else {
 			j.read(name)
 		}
@@ -139,7 +141,7 @@ func (j *judge) awk(c *call) {
 // awkProgram looks for system(), pipes and redirections, and reports whether it understood all.
 func (j *judge) awkProgram(s string) bool {
 	printing, operand, depth := false, false, 0
-	for ok := true; s != ""; {
+	for s != "" {
 		j.spend(1)
 		c := s[0]
 		word := s[:len(s)-len(strings.TrimLeftFunc(s, isWord))]
@@ -152,10 +154,9 @@ func (j *judge) awkProgram(s string) bool {
 		case word == "print" || word == "printf":
 			printing, operand, depth = true, false, 0
 		case c == '"', c == '/' && !wasOperand:
-			if s, ok = skipDelimited(s, c, c == '/'); !ok {
+			if s, operand = skipDelimited(s, c, c == '/'); !operand {
 				return false
 			}
-			operand = true
 		case c == '#':
 			_, s, _ = strings.Cut(s, "\n")
 			printing = false
@@ -169,18 +170,25 @@ func (j *judge) awkProgram(s string) bool {
 			depth--
 		case c == ';' || c == '}' || c == '\n':
 			printing = false
-		case c == '|':
-			if s, ok = strings.CutPrefix(s, "|"); !ok {
-				return false
-			}
-		case c == '>' && printing && depth <= 0:
+		case c == '|' && strings.HasPrefix(s, "|"):
+			s = s[1:]
+		case c == '|', c == '>' && printing && depth <= 0:
 			rest, quoted := strings.CutPrefix(strings.TrimLeft(s, "> "), `"`)
-			name, rest, _ := strings.Cut(rest, `"`)
-			if rest = strings.TrimLeft(rest, " "); !quoted || rest != "" && !strings.ContainsAny(rest[:1], ";}\n") {
+			target, rest, _ := strings.Cut(rest, `"`)
+			if s = strings.TrimLeft(rest, " "); !quoted || strings.Contains(target, `\`) || s != "" && !strings.ContainsAny(s[:1], ";}\n") {
 				return false
+			} else if c == '>' {
+				j.write(target)
+				break
 			}
-			j.write(name)
-			s = rest
+			outer := j.enter()
+			j.in = stream{anything, true}
+			j.child(target, nil)
+			j.leave(outer)
+		case c == '<' && strings.HasPrefix(strings.TrimLeft(s, " "), `"`): // getline, or a comparison
+			_, rest, _ := strings.Cut(s, `"`)
+			name, _, _ := strings.Cut(rest, `"`)
+			j.read(name)
 		}
 	}
 	return true
@@ -195,6 +203,14 @@ func (j *judge) sql(c *call) {
 	if j.in.redirected {
 		statements = append(statements, j.in.text)
 	}
+	text := strings.Join(statements, ";")
+	if !strings.ContainsAny(text, "\\\"#$`[") && !strings.Contains(text, "--") && !strings.Contains(text, "/*") { // quotes are plain, and hold only data
+		pieces := strings.Split(text, "'")
+		for i := 1; i < len(pieces); i += 2 {
+			pieces[i] = ""
+		}
+		text = strings.Join(pieces, " ")
+	}
 	reads := func(statement string) bool {
 		all := words(statement)
 		return !unreadable(statement) && (len(all) == 0 || among(all[0], "select with show describe desc explain values table") ||
@@ -204,7 +220,7 @@ func (j *judge) sql(c *call) {
 			!strings.Contains(statement, `\!`) && !strings.Contains(statement, `\g`) && !strings.Contains(statement, "\n.")
 	}
 	if c.has("-l --list") || len(statements) > 0 && !c.has("-f --file -i -init") &&
-		!slices.ContainsFunc(strings.Split(strings.Join(statements, ";"), ";"), func(s string) bool { return !reads(s) }) {
+		!slices.ContainsFunc(strings.Split(text, ";"), func(s string) bool { return !reads(s) }) {
 		j.add(ReadOnly, "only reads", "")
 	} else {
 		j.add(Mutating, "can delete or change stored data", "")

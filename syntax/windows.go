@@ -83,6 +83,7 @@ type scanner struct {
 
 	words    []string
 	word     []byte
+	env      string // the variable of the environment that was last named
 	begun    bool
 	plain    bool // the first word is not quoted or computed
 	piped    bool
@@ -142,6 +143,7 @@ func (s *scanner) block() {
 		case c == '=' && ps && !s.plain && len(s.words) <= 1:
 			s.endWord()
 			s.words, s.plain = nil, true // an assignment: what follows is a command
+			s.influence(s.env, anything)
 		default:
 			s.word, s.begun = append(s.word, c), true
 		}
@@ -218,6 +220,9 @@ func (s *scanner) substitute() {
 		name = s.take(len(s.text) - len(strings.TrimLeftFunc(s.text, func(r rune) bool { return isWord(r) || r == ':' })))
 	}
 	name, env := strings.CutPrefix(strings.ToUpper(name), "ENV:")
+	if s.env = ""; env {
+		s.env = name
+	}
 	value := anything
 	switch {
 	case among(name, "NULL TRUE FALSE"):

@@ -102,8 +102,7 @@ func (l *Log) Write(e Entry) error {
 			return fmt.Errorf("audit log: %w", err)
 		}
 	}
-	_, err := l.file.Write(line.Bytes())
-	return err
+	return appendLine(l.file, line.Bytes())
 }
 
 // Close releases the file. A later Write opens it again.

@@ -33,7 +33,7 @@ var secrets = sync.OnceValue(func() []secret {
 		newSecret("://", `(://[^\s/:@]*:)[^\s/$][^\s/]*(@)`),
 		newSecret(names, `(?i)(\b`+secretName+`(?:\\?["'])?(?:=| = |: ?))`+secretValue),
 		newSecret(names, `(?i)((?:\s--?|\b(?:set|setx) +(?:\S+:)?)`+secretName+` +)(?:"[^"$][^"]*"?|'[^']+'?|[^\s"'$&;|<>-]\S*)`),
-		newSecret("curl", `(\bcurl\b[^|;&\n]*\s(?:-u|--user)[ =]?["']?[^\s:]*:)[^\s"'$][^\s"']*`),
+		newSecret("curl", `(\bcurl\b[^|;&\n]*\s(?:-[a-zA-Z]*u|--user)[ =]?["']?[^\s:]*:)[^\s"'$][^\s"']*`),
 		newSecret("mysql maria", `(\b(?:mysql|maria)\w*\b[^|;&\n]*\s-p)`+secretValue),
 		newSecret("sshpass login redis-cli", `(\b(?:(?:sshpass|login)\b[^|;&\n]*?\s-p|redis-cli\b[^|;&\n]*?\s-a) ?)`+secretValue),
 		newSecret("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- _live_ xox akia asia aiza npm_ pypi- hf_ eyj",
