@@ -54,6 +54,7 @@ func (j *judge) builtin(args []string) flow {
 			return flow{}
 		}
 	case "exit", "logout":
+		j.runTraps(j.st)
 		return flow{}
 	case "return", "break", "continue":
 		if j.exits == nil {
@@ -65,16 +66,15 @@ func (j *judge) builtin(args []string) flow {
 		}
 		return flow{}
 	case "trap":
-		if st := j.st; len(c.operands) > 1 && c.operands[0] != "-" {
-			j.out, j.exits = nil, nil
-			j.eval(c.operands[0])
-			j.st = st
+		if len(c.operands) > 1 && c.operands[0] != "-" {
+			j.bind(keyTraps, variable{values: slices.Concat(j.variable(keyTraps).values, c.operands[:1])})
+			j.runTraps(j.st)
 		}
 	case "alias":
 		for _, arg := range c.operands {
 			if name, text, ok := strings.Cut(arg, "="); ok && known(name) {
 				j.bind(keyAlias+name, scalar(text))
-				j.trap(name, func() { j.eval(text) })
+				j.pitfall(name, func() { j.eval(text) })
 			}
 		}
 	case "unalias":
@@ -118,6 +118,19 @@ func (j *judge) builtin(args []string) flow {
 		j.program(slices.Concat([]string{"sh:" + name}, args[1:]))
 	}
 	return either(j.st)
+}
+
+// runTraps follows the traps as they would run in some states: where they are set, and where the shell ends.
+func (j *judge) runTraps(states ...state) {
+	outer, st := j.enter(), j.st
+	defer func() { j.st = st; j.leave(outer) }()
+	j.out, j.exits = nil, nil
+	for _, s := range states {
+		for _, text := range j.variableIn(s, keyTraps).values {
+			j.st = s.with(keyTraps, variable{})
+			j.eval(text)
+		}
+	}
 }
 
 // compare follows a test. The outcome of a plain one on known text is known, which keeps a

@@ -174,14 +174,14 @@ func (j *judge) define(decl *sh.FuncDecl) {
 	if name == "command_not_found_handle" { // bash calls it by itself
 		j.function([]string{name, anything}, fn)
 	} else if j.script == nil {
-		j.trap(name, func() { j.function([]string{name, anything}, fn) })
+		j.pitfall(name, func() { j.function([]string{name, anything}, fn) })
 	}
 	j.st = st
 }
 
-// trap asks about a definition that would be catastrophic to call: a person who
+// pitfall asks about a definition that would be catastrophic to call: a person who
 // attaches to the shell is not judged, and could call it unawares.
-func (j *judge) trap(name string, call func()) {
+func (j *judge) pitfall(name string, call func()) {
 	if j.aside(call).Class == Catastrophic {
 		j.add(Mutating, "defines "+name+" as something catastrophic", "")
 	}

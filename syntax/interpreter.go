@@ -17,7 +17,7 @@ func (j *judge) child(text string, args []string) {
 	if len(args) > 0 {
 		j.st = j.st.with("BASH_SOURCE", scalar(args[0]))
 	}
-	j.eval(text)
+	j.runTraps(j.ends(j.eval(text))...)
 }
 
 func (j *judge) bash(c *call) {

@@ -51,7 +51,7 @@ func JudgeCall(call Call, shell Shell) Verdict {
 			}
 		}
 		j.src = call.Command
-		j.stmts(file.Stmts, []state{j.st})
+		j.runTraps(j.ends(j.stmts(file.Stmts, []state{j.st}))...)
 	})
 	j.verdict.Stateless = !j.stateful && !j.verdict.SyntaxError
 	return j.verdict

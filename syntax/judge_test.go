@@ -101,6 +101,8 @@ func TestLivingShell(t *testing.T) {
 		`[[ -z $GONE ]] && exit; rm -rf "$GONE"/*`: Mutating,
 		`[[ -z $GONE ]] && rm -rf "$GONE"/*`:       Catastrophic,
 		`set -u; rm -rf "$GONE"/*`:                 Mutating,
+		`trap 'rm -rf $OUT' EXIT; OUT=/`:           Catastrophic,
+		`trap 'rm -rf $T' EXIT; T=$(mktemp -d)`:    Project,
 		`rm -rf $TWO`:                              Catastrophic,
 		`rm -rf "$TWO"`:                            Mutating,
 		`rm "${FILES[0]}"`:                         Project,

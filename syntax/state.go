@@ -22,6 +22,7 @@ const (
 	keyErrexit   = "-e" // set while `set -e` is
 	keyNounset   = "-u" // set while `set -u` is
 	keyUnreached = "-x" // set where the command seems unable to get
+	keyTraps     = "-t" // the commands of its traps
 	keyDirs      = "-d" // the stack of pushd
 	keyChild     = "-c" // a child shell begins here
 	keyForget    = "-?" // unread code ran here, and may have set any variable

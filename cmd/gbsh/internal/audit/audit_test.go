@@ -108,7 +108,7 @@ func TestATornLineSpoilsNoOther(t *testing.T) {
 func TestAHugeCommandIsCutAndRedacted(t *testing.T) {
 	home := t.TempDir()
 	command := "TOKEN=hunter2 echo " + strings.Repeat("汉", 1<<20)
-	write(t, newLog(t, home), Entry{Event: Decision, Command: command, Reason: "`TOKEN=hunter2 echo` only reads"})
+	write(t, newLog(t, home), Entry{Event: Decision, Command: command, Reason: "`TOKEN=hunter2 echo` writes to /a/hunter2", EnvValues: []string{"/a/hunter2"}})
 	e := commands(t, home)[0]
 	if len(e.Command) > maxText+20 || e.CommandBytes != len(command) || !strings.HasSuffix(e.Command, "汉") || strings.Contains(e.Command+e.Reason, "hunter2") {
 		t.Errorf("%d of %d bytes: %.40s, %s", len(e.Command), e.CommandBytes, e.Command, e.Reason)

@@ -48,6 +48,7 @@ type Entry struct {
 	Input        bool     `json:"input,omitempty"`         // Command is text typed to the job
 	Dir          string   `json:"dir,omitempty"`
 	Env          []string `json:"env,omitempty"` // names only
+	EnvValues    []string `json:"-"`             // kept out of Reason, which may name a path that one of them gave
 
 	Class      string `json:"class,omitempty"`
 	Decision   string `json:"decision,omitempty"`
@@ -86,6 +87,11 @@ func (l *Log) Write(e Entry) error {
 	e.Time = e.Time.UTC().Truncate(time.Microsecond)
 	if len(e.Command) > maxText {
 		e.CommandBytes = len(e.Command)
+	}
+	for _, value := range e.EnvValues {
+		if len(value) >= 4 { // a shorter one hides nothing, and would match all over
+			e.Reason = strings.ReplaceAll(head(e.Reason), value, "[env]")
+		}
 	}
 	e.Command, e.Reason = Redact(head(e.Command)), Redact(head(e.Reason))
 	var line bytes.Buffer

@@ -75,7 +75,7 @@ func (g *Grants) Add(r Request, scope Scope, by string) error {
 	}
 	for _, f := range concerns(r.Verdict) {
 		if scope == Always {
-			kind := cmp.Or(f.Kind, "exactly: "+audit.Redact(r.Command[:min(len(r.Command), 200)]))
+			kind := audit.Redact(cmp.Or(f.Kind, "exactly: "+r.Command[:min(len(r.Command), 200)]))
 			if err := g.store(Grant{grantVersion, grantID(r, f), project(r), kind, by, time.Now()}); err != nil {
 				return fmt.Errorf("cannot store the approval: %w", err)
 			}
