@@ -5,9 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
-
-	"gbsh/cmd/gbsh/internal/setup"
 )
 
 // homeWithClients makes a scratch home in which Codex and Cursor are installed.
@@ -94,7 +91,6 @@ func TestInitGoesOnAfterABrokenFile(t *testing.T) {
 
 func TestOnlyAYesLiftsTheSandbox(t *testing.T) {
 	home, _, _ := homeWithClients(t)
-	setup.DSHPlugin = fstest.MapFS{"index.js": {Data: []byte("export function apply() {}")}, "package.json": {Data: []byte("{}")}}
 	for i, step := range []struct {
 		input, args string
 		asks, want  bool

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -10,10 +9,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-)
 
-// DSHPlugin holds the files that init writes to DSH's home.
-var DSHPlugin fs.FS
+	"gbsh/cmd/gbsh/internal/dsh"
+)
 
 // dshFormat is DSH's cordis.patch.yml: a list of patches, of which gbsh's inserts a group that holds the plugin.
 type dshFormat struct {
@@ -132,13 +130,10 @@ func fileURL(path string) string {
 // pluginChanges plans to write or delete the files of the client's plugin, if it has one.
 func (c Client) pluginChanges(install bool) (changes []Change, err error) {
 	f, ok := c.format.(dshFormat)
-	if !ok || DSHPlugin == nil && !install {
+	if !ok {
 		return nil, nil
 	}
-	if DSHPlugin == nil {
-		return nil, errors.New("this build of gbsh has no DSH plugin")
-	}
-	err = fs.WalkDir(DSHPlugin, ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(dsh.Plugin, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -148,7 +143,7 @@ func (c Client) pluginChanges(install bool) (changes []Change, err error) {
 		}
 		if install {
 			change.after.Exists = true
-			change.after.Data, err = fs.ReadFile(DSHPlugin, name)
+			change.after.Data, err = fs.ReadFile(dsh.Plugin, name)
 		} else {
 			change.tidy = []string{f.plugin}
 		}

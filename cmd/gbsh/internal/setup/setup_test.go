@@ -9,13 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
 
 const binary = `C:\Users\张 "三" O'Neil & $x #1\tools\new\gbsh.exe`
 
 func scratchHome(t *testing.T) string {
-	DSHPlugin = fstest.MapFS{"index.js": {Data: []byte("export function apply() {}")}, "package.json": {Data: []byte("{}")}}
 	home := filepath.Join(t.TempDir(), "张 三 #1")
 	check(t, os.Mkdir(home, 0o755))
 	for name, value := range map[string]string{
