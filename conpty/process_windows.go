@@ -73,12 +73,11 @@ func (j *job) pids() (pids []int) {
 func (j *job) list() (found []Process) {
 	windowed := sync.OnceValue(windowOwners)
 	for _, pid := range j.pids() {
-		p, graphical, alive := describe(pid)
+		p, alive := describe(pid)
 		if !alive {
 			continue
 		}
-		p.Desktop = p.Name != "bash" && windowed()[pid]
-		if graphical || p.Desktop {
+		if p.Desktop = p.Desktop || p.Name != "bash" && windowed()[pid]; p.Desktop {
 			// From now on only a sweep ends the tree, since closing the job could lose unsaved work.
 			_ = j.limit(0)
 		}
@@ -87,10 +86,10 @@ func (j *job) list() (found []Process) {
 	return found
 }
 
-func describe(pid int) (p Process, graphical, alive bool) {
+func describe(pid int) (p Process, alive bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
 	if err != nil {
-		return p, false, false
+		return p, false
 	}
 	defer closeHandles(handle)
 	var basic windows.PROCESS_BASIC_INFORMATION
@@ -114,7 +113,21 @@ func describe(pid int) (p Process, graphical, alive bool) {
 		Born: ticks(born), CPU: time.Duration(ticks(kernel)+ticks(user)) * 100,
 	}
 	const gui = 2
-	return p, image.subsystem == gui, state != windows.WAIT_OBJECT_0
+	// An editor's window may be hidden, or still to come. A browser's helpers go by their parent.
+	p.Desktop = image.subsystem == gui && !slices.Contains(windowless, name) && !hasArgument(handle, "-headless", "--type=", "-contentproc")
+	return p, state != windows.WAIT_OBJECT_0
+}
+
+// windowless are built like desktop programs only so that they get no console.
+var windowless = []string{"conhost", "openconsole", "cygwin-console-helper", "pythonw", "javaw", "wscript"}
+
+func hasArgument(process windows.Handle, arguments ...string) bool {
+	line := new(struct {
+		windows.NTUnicodeString
+		_ [32 << 10]uint16
+	})
+	return windows.NtQueryInformationProcess(process, windows.ProcessCommandLineInformation, unsafe.Pointer(line), uint32(unsafe.Sizeof(*line)), nil) == nil &&
+		slices.ContainsFunc(arguments, func(argument string) bool { return strings.Contains(line.String(), argument) })
 }
 
 var (

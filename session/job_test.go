@@ -137,7 +137,7 @@ func TestPrompts(t *testing.T) {
 		if h.end(job); text(job, Stdout) != want {
 			t.Errorf("%q: got %q", command, text(job, Stdout))
 		}
-		if echoed := strings.Contains(text(job, Terminal), "secret"); echoed == strings.Contains(command, "-rs") {
+		if echoed := strings.Contains(plainText([]byte(text(job, Terminal))), "secret"); echoed == strings.Contains(command, "-rs") {
 			t.Errorf("%q: the terminal shows %q", command, text(job, Terminal))
 		}
 		h.want(`read -t 0.2 x; echo "[$x]"`, "[]")

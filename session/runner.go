@@ -153,7 +153,9 @@ func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 			return end, err
 		}
 	}
-	if c.Stdin != nil {
+	if c.NoStdin {
+		command.Stdin = "</dev/null"
+	} else if c.Stdin != nil {
 		files, err := sh.newPipes(stdinFD)
 		if err != nil {
 			return end, err
@@ -188,7 +190,7 @@ func (r *runner) plain() bool {
 func (r *runner) collect(job *Job) (forked bool, err error) {
 	sh, e := r.shell, job.effects
 	forked, alive := sh.tree.Census()
-	if alive {
+	if alive || sh.processes.owns(job) {
 		sh.settle(job)
 	}
 	if forked {

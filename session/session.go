@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -48,6 +49,7 @@ type Command struct {
 	Tag        any
 
 	Stdin                    io.Reader // if nil, the terminal
+	NoStdin                  bool      // stdin is /dev/null
 	Stdout, Stderr, Terminal io.Writer // receive the output too, and hold the command up while they block
 
 	// Admit, if set, is called when the command's turn has come, with its id, the directory that it
@@ -97,7 +99,7 @@ func New(options Options) *Session {
 // Start runs a command when those before it have ended. If ctx's deadline passes behind another job, or that
 // job is released, it returns a [BusyError]. Once the command has started, ctx has no say.
 func (s *Session) Start(ctx context.Context, c Command) (*Job, error) {
-	if err := c.check(); err != nil {
+	if err := c.Check(); err != nil {
 		return nil, err
 	}
 	r, leave := &s.main, func() {}
@@ -124,7 +126,8 @@ func (s *Session) Start(ctx context.Context, c Command) (*Job, error) {
 	return job, nil
 }
 
-func (c *Command) check() error {
+// Check says what is wrong with a command, if anything, whatever the session.
+func (c Command) Check() error {
 	if len(c.Text) > MaxCommand {
 		return fmt.Errorf("the command is %d bytes, over the limit of 4 MiB; put long text in a file", len(c.Text))
 	}
@@ -289,6 +292,21 @@ func (s *Session) News() []string {
 
 // Changed is closed at the next start, output or end of any of the session's jobs, or at the session's end.
 func (s *Session) Changed() <-chan struct{} { return s.changed.next() }
+
+// Wake counts as a change, for a caller that keeps more about the session.
+func (s *Session) Wake() { s.changed.notify() }
+
+// SyntaxError returns bash's message if it cannot parse a command, and else "". It runs nothing of it.
+func (s *Session) SyntaxError(command string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	check := exec.CommandContext(ctx, s.options.Bash.Path, "--noprofile", "--norc", "-O", "extglob", "-n")
+	check.Env, check.Stdin, check.SysProcAttr = s.env, strings.NewReader(command), windowless()
+	if message, _ := check.CombinedOutput(); check.ProcessState.ExitCode() == 2 {
+		return string(message)
+	}
+	return ""
+}
 
 // Closed reports whether the session has ended.
 func (s *Session) Closed() bool {

@@ -132,7 +132,7 @@ func (sh *shell) startError(cause error) error {
 	case strings.Contains(said, "too many consoles"):
 		message += ". Git Bash has no console left: end sessions or background jobs (gbsh ls, gbsh kill), or close Git Bash windows"
 	case strings.Contains(said, "error 5") || strings.Contains(message, "0xc0000142"):
-		message += ". Git Bash cannot run under a restricted token or in an AppContainer: run 'gbsh daemon' in an ordinary terminal, or turn the client's sandbox off"
+		message += ". Git Bash cannot run under a restricted token or in an AppContainer: start the client, or at least gbsh, outside its sandbox"
 	default:
 		message += ". Run 'gbsh doctor'"
 	}

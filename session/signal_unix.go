@@ -4,6 +4,7 @@ package session
 
 import (
 	"runtime"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,5 +35,7 @@ func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return al
 func isBash(p conpty.Process) bool {
 	return p.Name == "bash" || p.Name == "sh" && runtime.GOOS == "darwin"
 }
+
+func windowless() *syscall.SysProcAttr { return nil }
 
 func exitStatus(code int) int { return code }

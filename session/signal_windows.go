@@ -31,9 +31,13 @@ func (sh *shell) msys(program string, args ...string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(sh.session.options.Bash.Path), program), args...)
-	cmd.Env, cmd.SysProcAttr = sh.session.env, &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+	cmd.Env, cmd.SysProcAttr = sh.session.env, windowless()
 	output, _ := cmd.Output() // if it fails, the job is killed rather than interrupted
 	return string(output)
+}
+
+func windowless() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
 }
 
 var lastTable struct {

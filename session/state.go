@@ -218,9 +218,9 @@ func decode(declaration string) (keys, values []string) {
 
 // A Variable is a shell variable's value.
 type Variable struct {
-	Set   bool
-	Value string   // an array's first element
-	Array []string // all of them
+	Set, Exported bool
+	Value         string   // an array's first element
+	Array         []string // all of them
 }
 
 // Variable returns a variable, or what it refers to.
@@ -231,7 +231,7 @@ func (s *State) Variable(name string) (v Variable) {
 			break
 		}
 		keys, values := decode(declaration)
-		if v = (Variable{Set: true}); len(values) > 0 {
+		if v = (Variable{Set: true, Exported: strings.Contains(flagsOf(declaration), "x")}); len(values) > 0 {
 			v.Value = values[0]
 		}
 		if keys != nil {

@@ -200,8 +200,8 @@ func TestGitBashTraps(t *testing.T) {
 	}
 	h.want("echo *", "*")
 	for command, want := range map[string][2]string{
-		"cmd /c echo hi":                     {"hi\r\n", "cmd //c"},
-		"cmd //c echo hi":                    {"hi\r\n", ""},
+		"cmd.exe /c echo hi":                 {"hi\r\n", "cmd //c"},
+		"cmd.exe //c echo hi":                {"hi\r\n", ""},
 		"t-args /PID /c/work":                {"/PID\nC:/work\n", "//PID"},
 		"t-args //PID /tmp /c/work":          {"C:/work\n", ""},
 		"MSYS_NO_PATHCONV=1 t-args /T /c/ok": {"/T\n/c/ok\n", ""},

@@ -5,6 +5,7 @@ package tools
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -96,13 +97,12 @@ var programs = map[string]func(args []string){
 		}
 	},
 	Editor: func([]string) {
-		openWindow()
 		fmt.Printf("pid=%d\n", os.Getpid())
 		time.Sleep(10 * time.Minute)
 	},
 }
 
-// Editor is a program that passes for a desktop editor: by its name on Unix, by its window on Windows.
+// Editor is a program that passes for a desktop editor: by its name on Unix, by its header on Windows.
 const Editor = "mousepad"
 
 func seconds(text string) time.Duration {
@@ -124,16 +124,23 @@ func Install(dir string) error {
 	if err != nil {
 		return err
 	}
-	binary, err := os.ReadFile(self)
+	program, err := os.ReadFile(self)
 	if err != nil {
 		return err
 	}
 	first := filepath.Join(dir, Exe("t-tools"))
-	if err := os.WriteFile(first, binary, 0o700); err != nil {
+	if err := os.WriteFile(first, program, 0o700); err != nil {
 		return err
 	}
 	for name := range programs {
-		if err := os.Link(first, filepath.Join(dir, Exe(name))); err != nil {
+		if path := filepath.Join(dir, Exe(name)); name == Editor && runtime.GOOS == "windows" {
+			const header, subsystem, gui = 0x3c, 0x5c, 2
+			program[binary.LittleEndian.Uint32(program[header:])+subsystem] = gui
+			err = os.WriteFile(path, program, 0o700)
+		} else {
+			err = os.Link(first, path)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,6 @@ import (
 	"syscall"
 )
 
-func openWindow() {}
-
 // Alive reports whether a process runs.
 func Alive(pid int) bool {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

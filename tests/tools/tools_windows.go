@@ -1,21 +1,6 @@
 package tools
 
-import (
-	"runtime"
-	"unsafe"
-
-	"golang.org/x/sys/windows"
-)
-
-func openWindow() {
-	runtime.LockOSThread() // a window ends with its thread
-	const visible = 0x10000000
-	class := windows.StringToUTF16Ptr("STATIC")
-	create := windows.NewLazySystemDLL("user32.dll").NewProc("CreateWindowExW")
-	if window, _, _ := create.Call(0, uintptr(unsafe.Pointer(class)), 0, visible, 0, 0, 99, 99, 0, 0, 0, 0); window == 0 {
-		println("no window")
-	}
-}
+import "golang.org/x/sys/windows"
 
 // Alive reports whether a process runs.
 func Alive(pid int) bool {

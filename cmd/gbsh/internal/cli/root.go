@@ -46,3 +46,13 @@ func Main() int {
 	}
 	return 0
 }
+
+// oneArgument is cobra.ExactArgs(1) with a message that says what is wanted.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New("give " + what)
+		}
+		return nil
+	}
+}

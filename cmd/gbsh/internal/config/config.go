@@ -23,6 +23,7 @@ type Config struct {
 	Allow          []string `toml:"allow"`  // the user's own policy rules
 	Deny           []string `toml:"deny"`
 	PassEnv        []string `toml:"pass_env"` // secret-looking variables that shells get all the same
+	Profile        bool     `toml:"profile"`  // shells read the user's start-up files
 	TimeoutMS      int64    `toml:"timeout_ms"`
 	ReplyBytes     int64    `toml:"reply_bytes"`
 	LogStreamBytes int64    `toml:"log_stream_bytes"`
@@ -30,7 +31,7 @@ type Config struct {
 }
 
 // Default is the configuration of a user who has set nothing.
-var Default = Config{Policy: "ask", ReplyBytes: 10_000, LogStreamBytes: 64 << 20, LogTotalBytes: 1 << 30}
+var Default = Config{Policy: "ask", Profile: true, ReplyBytes: 10_000, LogStreamBytes: 64 << 20, LogTotalBytes: 1 << 30}
 
 // Load reads the configuration in home. A missing file is no error.
 func Load(home string) (Config, error) {

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"gbsh/cmd/gbsh/internal/agent"
+	"gbsh/cmd/gbsh/internal/config"
+	"gbsh/cmd/gbsh/internal/mcpserver"
+	"gbsh/cmd/gbsh/internal/wire"
+)
+
+func init() {
+	root.AddCommand(&cobra.Command{
+		Use:     "mcp",
+		Short:   "Serve the bash tools to an MCP client, on stdin and stdout",
+		Long:    "Serve the bash tools to an MCP client, on stdin and stdout. Clients start this\nthemselves; 'gbsh init' tells them how.",
+		Example: "  claude mcp add gbsh -- gbsh mcp",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			front, err := newFront()
+			if err != nil {
+				return err
+			}
+			return mcpserver.Serve(cmd.Context(), front, version)
+		},
+	})
+}
+
+func newFront() (*agent.Front, error) {
+	home, err := config.Home()
+	return &agent.Front{Link: wire.Link{Home: home}, Doctor: func(context.Context) string { return "" }}, err
+}
