@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -39,9 +40,9 @@ func (e Endpoint) listen() (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Prove that it can be reached before any client depends on it.
-	if conn, err := winio.DialPipe(e.address(), new(time.Duration)); err == nil {
-		_ = conn.Close()
+	// The listener keeps one instance only to hold the name. If that can be opened, no client must be the one to.
+	if spare, err := os.OpenFile(e.address(), os.O_RDWR, 0); err == nil {
+		_ = spare.Close()
 	}
 	return listener, nil
 }
