@@ -7,6 +7,7 @@ import (
 
 	"gbsh/cmd/gbsh/internal/agent"
 	"gbsh/cmd/gbsh/internal/config"
+	"gbsh/cmd/gbsh/internal/doctor"
 	"gbsh/cmd/gbsh/internal/mcpserver"
 	"gbsh/cmd/gbsh/internal/wire"
 )
@@ -30,5 +31,9 @@ func init() {
 
 func newFront() (*agent.Front, error) {
 	home, err := config.Home()
-	return &agent.Front{Link: wire.Link{Home: home}, Doctor: func(context.Context) string { return "" }}, err
+	examine := func(ctx context.Context) string {
+		settings, _ := config.Load(home) // the report says what is wrong with them
+		return doctor.Run(ctx, version).Within(int(settings.ReplyBytes))
+	}
+	return &agent.Front{Link: wire.Link{Home: home}, Doctor: examine}, err
 }
