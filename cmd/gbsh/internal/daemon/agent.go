@@ -135,6 +135,9 @@ func (r *request) kill() (wire.Response, error) {
 func (r *request) info() (wire.Response, error) {
 	var b strings.Builder
 	for _, h := range r.daemon.all() {
+		if !r.mayUse(h) {
+			continue
+		}
 		h.mu.Lock()
 		own, used := h.owner == r.client, h.users[r.client]
 		h.mu.Unlock()

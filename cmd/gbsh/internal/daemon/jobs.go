@@ -75,7 +75,7 @@ func (r *request) start(h *hosted, c session.Command, deadline time.Time) (*trac
 	c.Label = summary(audit.Redact(r.Command[:min(len(r.Command), 1000)]))
 	ctx, cancel := r.until(deadline)
 	defer cancel()
-	job, err := h.Start(ctx, c)
+	job, err := r.startInSandbox(ctx, h, c)
 	if err != nil {
 		if h.State() == nil && len(h.Jobs()) == 0 {
 			r.daemon.end(h) // it never had a shell, and the next try may come with other settings

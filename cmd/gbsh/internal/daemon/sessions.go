@@ -30,6 +30,7 @@ type hosted struct {
 	started    time.Time
 	origin     origin // zero if a caller named it
 	expiry     *time.Timer
+	sandbox    *sandbox // nil unless its agent has one
 
 	mu        sync.Mutex
 	client    string           // the latest agent's, or else the person's
@@ -109,6 +110,9 @@ func (r *request) existing() *hosted {
 		}
 		return nil
 	}
+	if r.Caller.Sandbox != nil { // its client has many agents
+		return first(r.mayUse)
+	}
 	if own := first(func(h *hosted) bool { return h.owner == r.client }); own != nil {
 		return own
 	}
@@ -163,7 +167,7 @@ func (r *request) newSession() (*hosted, error) {
 		}
 	}
 	h.Session = session.New(session.Options{
-		Name: h.name, Bash: bash, Dir: r.Caller.Project, Env: r.env, PassEnv: settings.PassEnv, NoProfile: !settings.Profile, Store: d.store,
+		Name: h.name, Bash: bash, Dir: r.Caller.Project, Env: r.sandboxFor(h), PassEnv: settings.PassEnv, NoProfile: !settings.Profile, Store: d.store,
 	})
 	h.expiry = time.AfterFunc(d.Idle, func() { d.expire(h) })
 	d.sessions = append(d.sessions, h)
@@ -202,7 +206,7 @@ func nameFor(project string) string {
 // expire ends a session that has had no client and no job for the idle time, and else looks again later.
 func (d *Daemon) expire(h *hosted) {
 	h.mu.Lock()
-	used, last := len(h.users) > 0, h.lastUsed
+	used, last := len(h.users) > 0 && h.sandbox == nil, h.lastUsed // DSH's one connection outlives its sessions
 	h.mu.Unlock()
 	for _, job := range h.Jobs() {
 		if result := job.Result(); result.Status == session.Running {
@@ -237,6 +241,9 @@ func (h *hosted) leave(c *client) {
 	h.mu.Lock()
 	if h.users[c] {
 		h.lastUsed = time.Now()
+	}
+	if h.owner == c && h.sandbox != nil {
+		h.sandbox.orphaned()
 	}
 	if delete(h.users, c); h.owner == c {
 		h.owner = nil

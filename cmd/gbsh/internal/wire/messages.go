@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"slices"
 	"time"
 
 	"gbsh/cmd/gbsh/internal/config"
@@ -58,6 +59,51 @@ type Caller struct {
 	Project      string // its root, or else its working directory
 	Conversation string // tells a restarted client from another, if it is known
 	Config       config.Config
+	Sandbox      *Sandbox // if the agent has its own; its session is then its Conversation's, and no other agent's
+}
+
+// Sandbox is how an agent's harness wants its shell confined.
+type Sandbox struct {
+	Confinement
+	Escalation *Confinement      // the user has granted it to this request
+	Unconfined bool              // the user lets bash run where it cannot be confined
+	Subagent   bool              // the session ends with its client
+	HadShell   bool              // the agent may count on an earlier shell's state
+	Env        map[string]string // the harness's variables
+}
+
+// Granted returns the confinement that is meant for this request.
+func (s *Sandbox) Granted() Confinement {
+	if s.Escalation != nil {
+		return *s.Escalation
+	}
+	return s.Confinement
+}
+
+// Confinement is a mode, and the program with arguments that enforces it.
+type Confinement struct {
+	Mode    Mode
+	Wrap    []string
+	Failure string // why nothing enforces it
+}
+
+// Equal reports whether two confinements are the same.
+func (c Confinement) Equal(other Confinement) bool {
+	return c.Mode == other.Mode && c.Failure == other.Failure && slices.Equal(c.Wrap, other.Wrap)
+}
+
+// Mode is one of DSH's sandbox modes. Any but these two counts as read-only.
+type Mode string
+
+const (
+	WorkspaceWrite Mode = "workspace-write"
+	FullAccess     Mode = "danger-full-access"
+)
+
+// Exceeds reports whether a mode allows more than another.
+func (m Mode) Exceeds(other Mode) bool {
+	wider := []Mode{WorkspaceWrite, FullAccess}
+	return slices.Index(wider, m) > slices.Index(wider, other)
 }
 
 // Variable is one entry of a command's env.
@@ -98,6 +144,7 @@ type Request struct {
 type Response struct {
 	ID       uint64
 	Event    *Event
+	Bulk     int // this many bytes follow the message; they are the event's Data, valid only until the next event
 	Error    string
 	Result   Result
 	Sessions []SessionInfo
@@ -109,6 +156,7 @@ const (
 	Busy             = "busy"
 	ApprovalRequired = "approval_required"
 	Denied           = "denied"
+	CannotConfine    = "cannot_confine" // Text says why, and the request may be repeated with Sandbox.Unconfined
 )
 
 // Result is the answer to an agent, and the facts in it for programs.
@@ -121,6 +169,7 @@ type Result struct {
 	ExitCode                  int // or session.NoExitCode
 	Duration                  time.Duration
 	StdoutBytes, StderrBytes  int64
+	Unconfined                bool // although the caller's sandbox mode confines
 }
 
 // Approval is a question for the person.
