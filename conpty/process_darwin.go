@@ -48,6 +48,9 @@ func (t *Tree) Contains(pid int) bool {
 // still be alive. On macOS only [Tree.Processes] can tell.
 func (*Tree) Census() (started, alive bool) { return true, true }
 
+// Mark is a [Tree.Census] whose answer is not needed.
+func (*Tree) Mark() {}
+
 // Wait returns when a process, which need not be a child, has ended.
 func Wait(pid int) {
 	queue, err := unix.Kqueue()

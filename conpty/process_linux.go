@@ -110,6 +110,9 @@ func (t *Tree) Census() (started, alive bool) {
 	return true, true
 }
 
+// Mark is a [Tree.Census] whose answer is not needed.
+func (t *Tree) Mark() { t.lastPID = newestPID() }
+
 // loadavg is /proc/loadavg, or -1 where a container has put an imitation in its place.
 var loadavg = sync.OnceValue(func() int {
 	var fs unix.Statfs_t

@@ -175,6 +175,9 @@ func (t *Tree) Census() (started, alive bool) {
 	return started, started && info.active > 2 // the keeper and the program
 }
 
+// Mark is a [Tree.Census] whose answer is not needed.
+func (t *Tree) Mark() { t.Census() }
+
 // Kill ends a process at once.
 func Kill(pid int) {
 	if handle, err := windows.OpenProcess(windows.PROCESS_TERMINATE, false, uint32(pid)); err == nil {

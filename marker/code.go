@@ -12,7 +12,7 @@ type Command struct {
 	Stdin    string // a redirection; the terminal if empty
 	TTY      bool   // stdout and stderr are the terminal
 	Plain    bool   // the shell has no jobs, whose notices would stray, and it expands aliases
-	Wild     bool   // it may change anything in the shell, so that [Tidy] must follow
+	Wild     bool   // it may set traps or options or open descriptors, so that [Tidy] must follow
 	Errexit  bool   // it uses set -e, and has no ERR trap of its own
 	Watch    bool   // it uses exec or trap
 	Untraced bool   // it has a DEBUG or RETURN trap, which functions must not inherit
@@ -22,18 +22,26 @@ type Command struct {
 // firstLine expands to nothing, and restarts the count of lines.
 const firstLine = `"${_gc[LINENO=1,9]-}"`
 
-func (c Command) code(direct bool) string {
+// code returns the operation's code, and the data that it reads.
+func (c Command) code(direct bool) (code, data string) {
+	const longText = 2 << 10
+	var b strings.Builder
+	text := `"${_gc[8]}"`
+	if len(c.Text) > longText {
+		data = c.Text + "\n"
+		fmt.Fprintf(&b, `\__gbsh_text %d;`, len(data))
+	} else {
+		text = Quote(c.Text + "\n")
+	}
 	if c.Stdin == "" {
 		c.Stdin = "<&3"
 	}
 	if direct {
 		if c.Text == "" {
-			return ""
+			return "", ""
 		}
-		return fmt.Sprintf(`\__gbsh_start '' 1 2;\builtin eval -- %s %s 3>&-`, Quote(c.Text+"\n")+firstLine, c.Stdin)
+		return b.String() + `\__gbsh_start '' 1 2;\builtin eval -- ` + text + firstLine + " " + c.Stdin + ` 3>&-`, data
 	}
-	var b strings.Builder
-	b.Grow(len(c.Text) + len(c.Text)/8 + 256)
 	if c.Errexit {
 		b.WriteString(`\builtin set -E;\builtin trap '{ __gbsh_failed $?` + orExit + `' ERR;`)
 	}
@@ -61,7 +69,7 @@ func (c Command) code(direct bool) string {
 		fmt.Fprintf(&b, `\__gbsh_return %d&&\builtin :;`, c.After.Status)
 	}
 	// `builtin eval` keeps set -e alive inside, while && keeps it from judging the eval itself.
-	b.WriteString(`\builtin eval -- ` + Quote(c.Text+"\n") + firstLine)
+	b.WriteString(`\builtin eval -- ` + text + firstLine)
 	// Bash undoes these afterwards, and with them the command's own `exec` redirections.
 	fmt.Fprintf(&b, ` %s >&%s 2>&%s 3>&- 4>&- 5>&-`, c.Stdin, out, err)
 	if c.Wild {
@@ -71,7 +79,7 @@ func (c Command) code(direct bool) string {
 	if c.Wild && strings.Contains(c.Text, "builtin") {
 		b.WriteString(`;_gc=($?);\unset -f builtin;\command unset -f builtin;\__gbsh_return $_gc&&\builtin :`)
 	}
-	return b.String()
+	return b.String(), data
 }
 
 // ShowExitTrap is the code that prints the EXIT trap, for [ExitTrap].

@@ -35,7 +35,7 @@ func (s *Script) Boot(layOut string) []byte {
 }
 
 // Ask runs code, which must be ASCII: see [Quote]. Its output and then its marker come on the status channel.
-func (s *Script) Ask(code string) []byte { return s.operation(code, s.Nonce, false) }
+func (s *Script) Ask(code string) []byte { return s.operation(code, "", s.Nonce, false) }
 
 // Run runs a command. Markers with nonce end its output on both pipes. Before that output comes a [Started]
 // marker with the script's nonce: on stdout if lead says so, as these very bytes, and else on the status channel.
@@ -44,7 +44,8 @@ func (s *Script) Run(c Command, nonce Nonce) (part, lead []byte) {
 	if direct && c.Text != "" {
 		lead = s.Nonce.Marker(Started)
 	}
-	return s.operation(c.code(direct), nonce, direct), lead
+	code, data := c.code(direct)
+	return s.operation(code, data, nonce, direct), lead
 }
 
 // Move makes bash read the rest of the script from the pipe on another descriptor.
@@ -53,7 +54,7 @@ func (s *Script) Move(fd int) (last, first []byte) {
 	return s.Ask(fmt.Sprintf(`\command exec <&%d %[1]d<&-`, fd)), []byte(s.guard(s.Nonce))
 }
 
-func (s *Script) operation(code string, nonce Nonce, direct bool) []byte {
+func (s *Script) operation(code, data string, nonce Nonce, direct bool) []byte {
 	const end = "\n\\_ge $? 22"
 	var change string
 	if direct && !s.direct {
@@ -63,7 +64,7 @@ func (s *Script) operation(code string, nonce Nonce, direct bool) []byte {
 	}
 	s.direct = direct
 	size := len(change) + len(code) + len(end)
-	return fmt.Appendf(make([]byte, 0, size+64), "%08d%s%s%s%s", size, change, code, end, s.guard(nonce))
+	return fmt.Appendf(make([]byte, 0, size+len(data)+64), "%08d%s%s%s%s%s", size, change, code, end, data, s.guard(nonce))
 }
 
 func (s *Script) guard(nonce Nonce) string {

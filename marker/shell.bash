@@ -44,6 +44,11 @@ __gbsh_start() {
   builtin printf '\036%sstarted\n' @NONCE@
 }
 
+# Reads $1 bytes of a long command. Quoted inside the operation, they would take bash quadratic time.
+__gbsh_text() {
+  builtin local LC_ALL=C && builtin read -rN"$1" '_gc[8]' || builtin exit
+}
+
 __gbsh_return() { builtin return "$1"; }
 
 __gbsh_bare() {
@@ -203,4 +208,4 @@ __gbsh_dump() {
   "$@"
 }
 
-builtin readonly -f _gb _ge __gbsh_{start,return,stop,failed,chain,watch,quit,unwind,bare,exit,streams,save,globals,close,keep,where,dump}
+builtin readonly -f _gb _ge __gbsh_{start,text,return,stop,failed,chain,watch,quit,unwind,bare,exit,streams,save,globals,close,keep,where,dump}

@@ -19,7 +19,10 @@ type effects struct {
 	wild        bool     // it may change anything
 	names       []string // else only these variables and functions
 	moves       bool     // and perhaps the directory
-	errexit     bool     // see marker.Command
+	untidy      bool     // and traps, descriptors or options that must not last
+	traps       bool
+	reads       bool // the shell itself may read the terminal
+	errexit     bool // see marker.Command
 	watch       bool
 	untraced    bool
 	trapsINT    bool
@@ -66,7 +69,9 @@ func analyse(c *Command, state *State, bash Bash, lastPIDHidden bool) effects {
 	a.names = slices.Compact(a.names)
 	a.untraced = strings.Contains(c.Text, "RETURN") || strings.Contains(c.Text, "DEBUG")
 	a.errexit = a.errexit && !strings.Contains(c.Text, "ERR")
-	a.substitutes = a.substitutes || a.wild
+	if a.wild {
+		a.moves, a.untidy, a.traps, a.reads, a.substitutes = true, true, true, true, true
+	}
 	return a.effects
 }
 
@@ -107,6 +112,8 @@ func (a *analysis) node(node syntax.Node) bool {
 		if node.Name != nil {
 			a.names = append(a.names, node.Name.Value)
 		}
+	case *syntax.ForClause:
+		a.wild = a.wild || node.Select
 	case *syntax.WordIter:
 		a.assigns(node.Name.Value)
 	case *syntax.Assign:
@@ -171,16 +178,32 @@ func (a *analysis) call(args []*syntax.Word) {
 	case "printf", "wait":
 		a.wild = a.wild || len(args) > 1 && (literal(args[1]) == "" && name == "printf" || strings.HasPrefix(literal(args[1]), "-"))
 	case "exec":
-		a.wild, a.watch = true, a.watch || len(args) > 1
+		a.untidy, a.watch = true, a.watch || len(args) > 1
+	case "unset", "read":
+		a.assigns("REPLY")
+		a.reads = true
+		for _, arg := range args[1:] {
+			switch name, _, _ := strings.Cut(literal(arg), "["); {
+			case name == "" && !isEmpty(arg), strings.HasPrefix(name, "-") && strings.ContainsAny(name[:len(name)-1], "a"):
+				a.wild = true
+			case name != "":
+				a.assigns(name) // or it is an option or its value, which does no harm
+			}
+		}
 	case "trap":
-		a.wild, a.watch = true, true
+		a.untidy, a.traps, a.watch = true, true, true
+		for _, arg := range args[1:] {
+			a.wild = a.wild || literal(arg) == "" && !isEmpty(arg)
+			a.text(literal(arg))
+		}
 		a.trapsINT = a.trapsINT || has(func(arg string) bool { return arg == "INT" || arg == "SIGINT" || arg == "2" })
 	case "set":
-		a.wild = true
+		a.untidy, a.names = true, append(a.names, "SHELLOPTS")
+		a.wild = a.wild || has(func(arg string) bool { return arg == "" || arg == "posix" || arg == "ignoreeof" })
 		a.errexit = a.errexit || has(func(arg string) bool {
 			return arg == "errexit" || strings.HasPrefix(arg, "-") && strings.Contains(arg, "e")
 		})
-	case "", ".", "source", "eval", "alias", "unalias", "unset", "read", "mapfile", "readarray", "getopts", "shopt", "umask", "ulimit",
+	case "", ".", "source", "eval", "alias", "unalias", "mapfile", "readarray", "getopts", "shopt", "umask", "ulimit",
 		"pushd", "popd", "dirs", "enable", "declare", "typeset", "local", "export", "readonly", "let", "fc", "compgen":
 		a.wild = true
 	}
@@ -201,12 +224,21 @@ func literal(node syntax.Node) string {
 		case *syntax.Lit:
 			text += strings.ReplaceAll(part.Value, `\`, "")
 		case *syntax.SglQuoted:
+			if part.Dollar && strings.Contains(part.Value, `\`) {
+				return ""
+			}
 			text += part.Value
 		default:
 			return ""
 		}
 	}
 	return text
+}
+
+// isEmpty reports whether a word is a pair of single quotes.
+func isEmpty(word *syntax.Word) bool {
+	quoted, ok := word.Parts[0].(*syntax.SglQuoted)
+	return ok && quoted.Value == "" && len(word.Parts) == 1
 }
 
 // An edit replaces the text of a node.

@@ -118,7 +118,7 @@ type probe struct {
 
 // Waiting looks at whether the job waits for input. It takes two looks, a moment apart, to be sure of most programs.
 func (j *Job) Waiting() Waiting {
-	const settled, cautious = 40 * time.Millisecond, 500 * time.Millisecond
+	const cautious = 500 * time.Millisecond
 	j.mu.Lock()
 	sh, last, output := j.shell, j.probe, string(j.lastLine)
 	quiet := min(time.Since(j.Started), time.Since(j.wrote), time.Since(j.typed))
@@ -138,7 +138,7 @@ func (j *Job) Waiting() Waiting {
 	line := plainText([]byte(output))
 	line = line[strings.LastIndexByte(line, '\n')+1:]
 	open := line != "" && !strings.HasSuffix(strings.TrimRight(ansi.Strip(output), " \r"), "\n")
-	switch input := sh.input(own); {
+	switch input := sh.input(own, j.effects.reads, min(quiet-settled, probeInterval)); {
 	case input == conpty.Reading,
 		input == conpty.Listening && idle && (raw && j.TTY || prompt().MatchString(line)):
 		now.waiting = IsWaiting
@@ -161,13 +161,17 @@ var (
 	progress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\W*\w+ing\b[^?]*:$|[=#]{2}>?$`) })
 )
 
-// input returns the most telling state among a job's processes and its shell.
-func (sh *shell) input(own []conpty.Process) conpty.Input {
-	best, unknown := conpty.Elsewhere, false
+// input returns the most telling state among a job's processes and its shell, as of at most age ago.
+// Without mayRead, a shell that has children can only be waiting for them.
+func (sh *shell) input(own []conpty.Process, mayRead bool, age time.Duration) conpty.Input {
+	best, unknown, inputOf := conpty.Elsewhere, false, sh.inputs(age)
 	for _, p := range append(own, conpty.Process{PID: sh.hostPID, Name: "bash"}) {
 		waitsForChild := isBash(p) && (p.PID == sh.hostPID && len(own) > 0 || slices.ContainsFunc(own, func(c conpty.Process) bool { return c.Parent == p.PID }))
-		input := sh.inputOf(p)
-		best, unknown = max(best, input), unknown || input == conpty.Unknown && !waitsForChild && p.Name != "sleep"
+		if p.Name == "sleep" || waitsForChild && p.PID == sh.hostPID && !mayRead {
+			continue
+		}
+		input := inputOf(p)
+		best, unknown = max(best, input), unknown || input == conpty.Unknown && !waitsForChild
 	}
 	if best == conpty.Elsewhere && unknown {
 		return conpty.Unknown

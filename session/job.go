@@ -76,6 +76,7 @@ type Job struct {
 	wrote       time.Time
 	lastLine    []byte // the end of its latest output
 	probe       probe
+	turns       turns
 }
 
 // Log returns one of the job's logs.
@@ -129,6 +130,7 @@ func (j *Job) write(stream Stream, p []byte) {
 	j.mu.Lock()
 	running, tee := j.result.Status == Running, j.tees[stream]
 	if running {
+		j.noteTurn(stream)
 		j.logs[stream].write(p)
 		const keep = 512
 		j.wrote, j.lastLine = time.Now(), append(j.lastLine, p[max(0, len(p)-keep):]...)
@@ -139,6 +141,12 @@ func (j *Job) write(stream Stream, p []byte) {
 	if running && tee != nil {
 		_, _ = tee.Write(p) // the log has it in any case
 	}
+}
+
+func (j *Job) setShell(sh *shell) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.shell = sh
 }
 
 func (j *Job) addNote(note string) {

@@ -27,6 +27,7 @@ var scripts = []string{
 	"t-cat <<E\nbody\n  E",
 	`printf %s '汉字' | t-count; echo 汉字 é 😀`,
 	"echo '\x01\x7f\x1b\x1e\xff' | t-count",
+	"printf %s '" + strings.Repeat("\x01\x7f\x01\x01\xff汉\\ \t", 500) + "'; x=é; echo ${#x} $LINENO",
 	`echo trailing\`,
 	`-n`,
 	``,

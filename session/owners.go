@@ -31,7 +31,9 @@ func (o *owners) adopt(sh *shell) {
 
 // begin makes job the owner of new processes.
 func (o *owners) begin(sh *shell, job *Job) {
-	if _, alive := sh.tree.Census(); alive && o.lingering() {
+	if !o.lingering() {
+		sh.tree.Mark()
+	} else if _, alive := sh.tree.Census(); alive {
 		o.of(sh, nil)
 	}
 	o.mu.Lock()

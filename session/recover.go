@@ -87,9 +87,7 @@ func (r *runner) replace(job *Job, hasStdin bool) bool {
 		r.shell = dead
 		return false
 	}
-	job.mu.Lock()
-	defer job.mu.Unlock()
-	job.shell = r.shell
+	job.setShell(r.shell)
 	return true
 }
 

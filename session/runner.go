@@ -49,26 +49,23 @@ func (r *runner) prepare(ctx context.Context, c *Command) (*Job, error) {
 			return nil, err
 		}
 	}
-	job.Dir = r.state.Dir
-	if err := r.ready(); err != nil {
-		return nil, err
+	if job.Dir = dir; c.Dir != "" {
+		c.Dir = dir
 	}
-	if c.Dir == "" && r.state.Dir != dir { // it was judged there, and may do harm anywhere else
-		return nil, fmt.Errorf("the command did not run: %s no longer exists, so the shell is now in %s", dir, r.state.Dir)
+	// A caller that will not wait for a background job need not wait for its shell either.
+	if deadline, ok := ctx.Deadline(); !r.once || !ok || time.Now().Before(deadline) {
+		if err := r.enter(c.Dir); err != nil {
+			return nil, err
+		}
 	}
 	if ctx.Err() == context.Canceled {
 		return nil, ctx.Err()
 	}
-	if c.Dir != "" {
-		if err := r.changeDir(dir); err != nil {
-			return nil, err
-		}
-	}
 	job.session, job.shell, job.Session, job.Tag = s, r.shell, s.options.Name, c.Tag
 	job.Text, job.Label, job.Background, job.TTY = strings.Clone(c.Text[:min(len(c.Text), 8<<10)]), c.Label, c.Background, c.TTY
 	job.tees = [3]io.Writer{c.Stdout, c.Stderr, c.Terminal}
-	job.effects = analyse(c, r.state, s.options.Bash, r.shell.lastPID != r.shell.shownPID)
-	job.result = Result{Status: Running, ExitCode: NoExitCode, Dir: r.state.Dir, Notes: job.effects.hints}
+	job.effects = analyse(c, r.state, s.options.Bash, r.shell == nil || r.shell.lastPID != r.shell.shownPID)
+	job.result = Result{Status: Running, ExitCode: NoExitCode, Dir: dir, Notes: job.effects.hints}
 	job.Started, job.begun, job.over = time.Now(), make(chan struct{}), make(chan struct{})
 	s.add(job)
 	return job, nil
@@ -91,7 +88,17 @@ func (r *runner) directory(asked string) (string, error) {
 	return filepath.Clean(dir), nil
 }
 
-func (r *runner) changeDir(dir string) error {
+// enter readies the shell, in dir if that is set.
+func (r *runner) enter(dir string) error {
+	was := r.state.Dir
+	if err := r.ready(); err != nil {
+		return err
+	}
+	if dir == "" && r.state.Dir != was { // the command was judged there, and may do harm anywhere else
+		return fmt.Errorf("the command did not run: %s no longer exists, so the shell is now in %s", was, r.state.Dir)
+	} else if dir == "" {
+		return nil
+	}
 	_, end, err := r.shell.ask(cdCode(dir))
 	if err == nil && end.Status != 0 {
 		return fmt.Errorf("cwd: bash cannot enter %s", dir)
@@ -106,6 +113,16 @@ func (r *runner) changeDir(dir string) error {
 func (r *runner) run(job *Job, c Command) {
 	if c.Timeout > 0 {
 		defer time.AfterFunc(c.Timeout, func() { job.Stop(TimedOut) }).Stop()
+	}
+	if r.shell == nil {
+		if err := r.enter(c.Dir); err != nil {
+			const cannotRun = 126
+			job.addNote(err.Error())
+			close(job.over)
+			job.finish(cannotRun, job.Dir, nil)
+			return
+		}
+		job.setShell(r.shell)
 	}
 	before := r.state
 	end, err := r.execute(job, c)
@@ -147,7 +164,7 @@ func (r *runner) run(job *Job, c Command) {
 // execute runs the command and then its EXIT trap. It fails if the shell ends.
 func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	sh, e := r.shell, job.effects
-	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.wild, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced}
+	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced}
 	if len(c.Env) > 0 {
 		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {
 			return end, err
@@ -170,7 +187,7 @@ func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	if job.stopping() {
 		command.Text = ""
 	}
-	if end, err = sh.run(job, command); err != nil || !e.wild {
+	if end, err = sh.run(job, command); err != nil || !e.traps {
 		return end, err
 	}
 	output, _, err := sh.ask(marker.ShowExitTrap)
@@ -194,14 +211,11 @@ func (r *runner) collect(job *Job) (forked bool, err error) {
 		sh.settle(job)
 	}
 	if forked {
-		if _, err := sh.run(job, marker.Command{Plain: r.plain() && !e.wild && !job.TTY}); err != nil {
+		if _, err := sh.run(job, marker.Command{Plain: r.plain() && !e.untidy && !job.TTY}); err != nil {
 			return forked, err
 		}
 	}
-	switch {
-	case e.wild:
-		err = r.refresh(marker.Tidy+"\n", nil)
-	case e.moves:
+	if e.moves {
 		err = r.refresh("", nil)
 	}
 	return forked, err
@@ -211,6 +225,9 @@ func (r *runner) collect(job *Job) (forked bool, err error) {
 func (r *runner) tidy(job *Job, c Command, end marker.End, before *State, left *Job) error {
 	sh, e := r.shell, job.effects
 	var code []string
+	if e.untidy {
+		code = append(code, marker.Tidy)
+	}
 	if end.LastPID != sh.lastPID {
 		sh.lastPID, sh.shownPID = end.LastPID, end.LastPID
 	}

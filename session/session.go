@@ -5,6 +5,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -267,6 +268,13 @@ func (s *Session) Changes() []string {
 	return s.state.changedFrom(s.first)
 }
 
+// FirstDir returns the directory that the session began in, as bash names it.
+func (s *Session) FirstDir() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.first, &State{}).Dir
+}
+
 // Withheld names the secrets that the shell did not get, from the client or from the profile.
 func (s *Session) Withheld() []string {
 	s.mu.Lock()
@@ -274,11 +282,13 @@ func (s *Session) Withheld() []string {
 	return slices.Clone(s.withheld)
 }
 
-// Tell adds a line to the session's news.
+// Tell adds a line to the session's news, unless it is there already.
 func (s *Session) Tell(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.news = append(s.news[max(0, len(s.news)-19):], line)
+	if !slices.Contains(s.news, line) {
+		s.news = append(s.news[max(0, len(s.news)-19):], line)
+	}
 }
 
 // News returns, once, what has happened outside any command, such as the shell's death.

@@ -12,8 +12,10 @@ import (
 	"gbsh/conpty"
 )
 
-// probeInterval is how long one look at a job's processes holds.
-const probeInterval = 20 * time.Millisecond
+const (
+	settled       = 40 * time.Millisecond // after its last keys or output, a job can be looked at
+	probeInterval = 20 * time.Millisecond // for which one look holds
+)
 
 func (*shell) signal(signals []signal) {
 	for _, s := range signals {
@@ -28,7 +30,9 @@ func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 
 func (sh *shell) resetTerminal(*Job) { sh.tree.Reset() }
 
-func (sh *shell) inputOf(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }
+func (sh *shell) inputs(time.Duration) func(conpty.Process) conpty.Input {
+	return func(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }
+}
 
 func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return all }
 

@@ -17,8 +17,10 @@ import (
 	"gbsh/conpty"
 )
 
-// probeInterval is how long one look at a job's processes holds. Each starts a program.
-const probeInterval = 400 * time.Millisecond
+const (
+	settled       = 120 * time.Millisecond // after its last keys or output, a job can be looked at
+	probeInterval = 400 * time.Millisecond // for which one look holds, as each starts a program
+)
 
 // msysProcess is a process as the MSYS runtime sees it, with pids of its own.
 type msysProcess struct {
@@ -98,11 +100,14 @@ func (sh *shell) resetTerminal(job *Job) {
 	}
 }
 
-func (sh *shell) inputOf(p conpty.Process) conpty.Input {
-	if p.Name != "sleep" && sh.msysTable(probeInterval / 2)[p.PID].reading {
-		return conpty.Reading
+func (sh *shell) inputs(age time.Duration) func(conpty.Process) conpty.Input {
+	table := sync.OnceValue(func() map[int]msysProcess { return sh.msysTable(age) })
+	return func(p conpty.Process) conpty.Input {
+		if table()[p.PID].reading {
+			return conpty.Reading
+		}
+		return conpty.Unknown
 	}
-	return conpty.Unknown
 }
 
 // withTrueParents mends the links that exec breaks: it makes a new Windows process, and the old one ends.

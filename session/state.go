@@ -72,12 +72,14 @@ func (s *State) updated(dump []byte, names []string) *State {
 	copy(f, strings.Split(string(dump), "\x00"))
 	if len(names) > 0 {
 		next.variables = maps.Clone(s.variables)
-		if f[dumpFunctionList] != "" {
+		if f[dumpFunctionList] != "" || slices.ContainsFunc(names, func(name string) bool { return s.Function(name) != "" }) {
 			next.functions = maps.Clone(s.functions)
 		}
 	}
 	for _, name := range names {
-		delete(next.variables, name)
+		if delete(next.variables, name); s.Function(name) != "" && !slices.Contains(strings.Fields(f[dumpFunctionList]), name) {
+			delete(next.functions, name)
+		}
 	}
 	next.add(f)
 	return &next
@@ -187,8 +189,11 @@ func flagsOf(declaration string) string {
 
 // decode returns the values in a declaration, and their keys if it is an array's.
 func decode(declaration string) (keys, values []string) {
-	if _, value, _ := strings.Cut(declaration, `="`); value != "" && !strings.ContainsAny(declaration, `\(`) {
-		return nil, []string{value[:len(value)-1]}
+	// The policy asks for PATH and IFS with every command.
+	if _, value, _ := strings.Cut(declaration, "="); strings.HasPrefix(value, `"`) && !strings.Contains(value, `\`) {
+		return nil, []string{value[1 : len(value)-1]}
+	} else if value == `$' \t\n'` {
+		return nil, []string{" \t\n"}
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(strings.ToValidUTF8(declaration, "\ufffd")), "")
 	if err != nil {

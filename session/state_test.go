@@ -75,6 +75,7 @@ func TestCopyOfTheStateIsExact(t *testing.T) {
 		"a=1", "export b=2 c", "for d in 1 2; do :; done", "((e++, f += 2))", ": ${g:=3}", "h() { i=4; }", "h", "cd sub", "arr+=(x)", "arr[3]=y",
 		"printf -v j 5", "read k <<<6", "declare -n r=target", "r=7", "n=l; declare $n=8", "unset a", "eval m=9", "alias al='o=1'", "al",
 		"command export p=1", "for ((q = 0; q < 2; q++)); do :; done", "x=$((y = 2))", "\\export z=1", "set -a", "s=1", "unset -f h", "a[u=1]=2",
+		"read -r -d '' w 'a[2]' <<<'1 2'", "read -aglued <<<1", "read <<<1", "unset 'arr[0]' b", "trap 't=1' EXIT", "set -o noglob", "h() { :; }", "unset h",
 	} {
 		h.run(command)
 		leave, err := h.takeTurn(context.Background())
@@ -90,7 +91,7 @@ func TestCopyOfTheStateIsExact(t *testing.T) {
 		}
 		leave()
 	}
-	if got := h.State().Variable("arr"); !slices.Equal(got.Array, []string{"x", "y"}) || h.State().Variable("r").Value != "7" || h.State().Alias("al") != "o=1" {
+	if got := h.State().Variable("arr"); !slices.Equal(got.Array, []string{"y"}) || h.State().Variable("r").Value != "7" || h.State().Alias("al") != "o=1" {
 		t.Errorf("arr is %+v, r %+v, al %q", got, h.State().Variable("r"), h.State().Alias("al"))
 	}
 }

@@ -37,21 +37,29 @@ func (j *Job) stopping() bool {
 	return j.stopped != ""
 }
 
-// running waits until bash has started the command or is done with it, and returns its shell.
+// running waits until bash has started the command or is done with it, and returns its shell, if it has one.
 func (j *Job) running() *shell {
-	select {
-	case <-j.begun:
-	case <-j.over:
-	case <-time.After(time.Second):
+	for {
+		select {
+		case <-j.begun:
+		case <-j.over:
+		case <-time.After(time.Second):
+		}
+		j.mu.Lock()
+		sh := j.shell
+		j.mu.Unlock()
+		if sh != nil || isClosed(j.over) {
+			return sh
+		}
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.shell
 }
 
 func (j *Job) stop() {
 	defer close(j.stopDone)
-	start, sh := time.Now(), j.running()
+	sh, start := j.running(), time.Now()
+	if sh == nil {
+		return
+	}
 	j.interrupt(sh, true)
 	told := map[signal]bool{}
 	for pause := time.Millisecond / 2; time.Since(start) < 2*stopLimit; pause = min(2*pause, 50*time.Millisecond) {

@@ -41,6 +41,14 @@ var operations = map[wire.Op]func(*request) (wire.Response, error){
 func (c *client) serve() {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	// One goroutine serves most requests, so that its stack need not grow again for each.
+	next := make(chan *request)
+	defer close(next)
+	go func() {
+		for r := range next {
+			r.serve()
+		}
+	}()
 	for {
 		r := &request{client: c}
 		if c.conn.Receive(&r.Request) != nil {
@@ -61,7 +69,11 @@ func (c *client) serve() {
 		c.mu.Lock()
 		c.requests[r.ID] = r
 		c.mu.Unlock()
-		go r.serve()
+		select {
+		case next <- r:
+		default:
+			go r.serve()
+		}
 	}
 }
 

@@ -12,7 +12,15 @@ import (
 
 // run runs a person's own command to its end. It is recorded, not judged.
 func (r *request) run() (wire.Response, error) {
-	h, _, err := r.session()
+	var h *hosted
+	var deadline time.Time
+	var err error
+	if r.Raw {
+		h, _, err = r.session()
+	} else { // it was typed in a viewer, for the shell as the person sees it now
+		h, err = r.daemon.find(r.Session)
+		deadline = time.Now().Add(time.Second)
+	}
 	if err != nil {
 		return wire.Response{}, err
 	}
@@ -28,9 +36,12 @@ func (r *request) run() (wire.Response, error) {
 	if c.NoStdin = r.NoStdin; r.stdin != nil {
 		c.Stdin = r.stdin
 	}
-	t, err := r.start(h, c, time.Time{})
+	t, err := r.start(h, c, deadline)
 	if busy, ok := errors.AsType[*session.BusyError](err); ok {
-		return wire.Response{}, fmt.Errorf("session %s is busy with job %s (%s); see 'gbsh attach %[1]s'", h.name, busy.Job.ID, summary(busy.Job.Text))
+		if r.Raw {
+			err = fmt.Errorf("session %s is busy with job %s (%s); see 'gbsh attach %[1]s'", h.name, busy.Job.ID, summary(busy.Job.Text))
+		}
+		return wire.Response{}, err
 	} else if err != nil {
 		return wire.Response{}, err
 	}
@@ -60,7 +71,7 @@ type eventWriter struct {
 }
 
 func (w eventWriter) Write(p []byte) (int, error) {
-	return len(p), w.emit(wire.Event{Stream: w.stream, Data: p})
+	return len(p), w.conn.SendWith(&wire.Response{ID: w.ID, Event: &wire.Event{Stream: w.stream}, Bulk: len(p)}, p)
 }
 
 func (h *hosted) tellAgent(news string) {

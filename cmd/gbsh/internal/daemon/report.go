@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -112,10 +113,7 @@ func (h *hosted) news(current *tracked, state session.Result) (notes []string) {
 	unseen := h.unseen
 	h.unseen = nil
 	if current != nil && !current.Background && state.Status != session.Running {
-		if h.toldDir == "" {
-			h.toldDir = current.Dir
-		}
-		if dir := h.dir(); dir != h.toldDir {
+		if dir := h.dir(); dir != cmp.Or(h.toldDir, h.FirstDir()) {
 			h.toldDir, notes = dir, append(notes, "cwd: "+slashed(dir))
 		}
 	}

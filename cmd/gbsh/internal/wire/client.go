@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -100,10 +102,17 @@ func DialAll(home string, hello Hello) (clients []*Client, err error) {
 }
 
 func (c *Client) receive() {
-	for {
+	for bulk := []byte(nil); ; {
 		var r Response
-		if c.conn.Receive(&r) != nil {
+		if c.conn.Receive(&r) != nil || r.Bulk > maxMessage {
 			break
+		}
+		if r.Bulk > 0 && r.Event != nil {
+			bulk = slices.Grow(bulk[:0], r.Bulk)[:r.Bulk]
+			if _, err := io.ReadFull(c.conn.reader, bulk); err != nil {
+				break
+			}
+			r.Event.Data = bulk
 		}
 		c.mu.Lock()
 		waiting := c.pending[r.ID]

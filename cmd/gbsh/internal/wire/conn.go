@@ -34,12 +34,16 @@ func NewConn(conn net.Conn) *Conn {
 }
 
 // Send sends a message. It is safe for concurrent use.
-func (c *Conn) Send(message any) error {
+func (c *Conn) Send(message any) error { return c.SendWith(message, nil) }
+
+// SendWith sends a message and then bulk bytes, whose number the message must give.
+func (c *Conn) SendWith(message any, bulk []byte) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	if err := c.encoder.Encode(message); err != nil {
 		return err
 	}
+	_, _ = c.writer.Write(bulk) // Flush reports it
 	return c.writer.Flush()
 }
 
