@@ -130,7 +130,7 @@ func (j *Job) write(stream Stream, p []byte) {
 	j.mu.Lock()
 	running, tee := j.result.Status == Running, j.tees[stream]
 	if running {
-		j.noteTurn(stream)
+		j.noteTurn(stream, p)
 		j.logs[stream].write(p)
 		const keep = 512
 		j.wrote, j.lastLine = time.Now(), append(j.lastLine, p[max(0, len(p)-keep):]...)

@@ -11,16 +11,29 @@ import (
 	"gbsh/session"
 )
 
+// What a glance gets of each stream. It skips the rest.
 const (
-	historyJobs  = 20       // that a glance begins with
-	historyBytes = 16 << 10 // of each of their streams
-	maxLag       = 64 << 10 // that a glance catches up on
+	historyJobs  = 20
+	historyBytes = 16 << 10
+	screenBytes  = 128 << 10 // of a terminal, which is slow to draw, but is drawn from more than its last lines
+	lagBytes     = 1 << 20
 )
 
 // follower sends jobs' output from their logs, so a reader that stalls holds up nobody.
 type follower struct {
-	*request
-	sent map[*session.Job]*[3]int64 // nil once its end was sent
+	emit   func(wire.Event) error
+	glance bool
+	sent   map[*session.Job]*session.Turn // nil once its end was sent; the map is nil until the history was
+	shown  wire.SessionInfo
+}
+
+// Replay returns a source of the events that following finished jobs would give. It needs no daemon.
+func Replay(jobs []*session.Job) func(onEvent func(wire.Event)) error {
+	return func(onEvent func(wire.Event)) error {
+		f := follower{emit: func(e wire.Event) error { onEvent(e); return nil }}
+		_, err := f.catchUp(jobs)
+		return err
+	}
 }
 
 func (r *request) follow() (wire.Response, error) {
@@ -28,31 +41,27 @@ func (r *request) follow() (wire.Response, error) {
 	if err != nil {
 		return wire.Response{}, err
 	}
-	f := follower{r, map[*session.Job]*[3]int64{}}
-	if old := jobs(); r.Glance {
-		for _, job := range old[:max(0, len(old)-historyJobs)] {
-			if job.Result().Status != session.Running {
-				f.sent[job] = nil
-			}
-		}
-	}
-	var shown wire.SessionInfo
-	for lag := int64(historyBytes); ; lag = maxLag {
+	f := follower{emit: r.emit, glance: r.Glance}
+	for {
 		var changed <-chan struct{}
 		if h != nil {
 			changed = h.Changed()
 		}
 		closed := h == nil || h.Closed() && !slices.ContainsFunc(h.Jobs(), isRunning)
-		running, err := f.catchUp(jobs(), lag)
+		if h != nil && r.Glance && f.sent == nil { // the terminal's size comes before what is drawn on it
+			_ = f.sendState(h.describe())
+			f.shown = wire.SessionInfo{} // and the jobs' states again after them
+		}
+		running, err := f.catchUp(jobs())
 		if err == nil && h != nil && r.Glance {
-			err = f.sendState(h.describe(), &shown)
+			err = f.sendState(h.describe())
 		}
 		if err != nil || closed || !r.Live || r.Job != "" && !running {
 			return wire.Response{}, err
 		}
 		var probe <-chan time.Time
 		if running && r.Glance { // a job starts to wait for input without a sign
-			probe = time.After(500 * time.Millisecond)
+			probe = time.After(250 * time.Millisecond)
 		}
 		select {
 		case <-changed:
@@ -75,33 +84,46 @@ func (r *request) followed() (*hosted, func() []*session.Job, error) {
 		}
 		return t.host, func() []*session.Job { return []*session.Job{t.Job} }, nil
 	}
-	if h, err := r.daemon.find(r.Session); err == nil {
+	h, err := r.daemon.find(r.Session)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; 'gbsh ls' lists them", err)
+	} else if r.Glance {
 		return h, h.Jobs, nil
 	}
-	if jobs := r.daemon.store.Jobs(r.Session); len(jobs) > 0 {
-		return nil, func() []*session.Job { return jobs }, nil
-	}
-	return nil, nil, fmt.Errorf("%w: %q", errNoSession, r.Session)
+	// The store has the jobs that the session has forgotten, and those of earlier sessions of its name.
+	earlier, listed := r.daemon.store.Jobs(h.name), h.Jobs()
+	earlier = slices.DeleteFunc(earlier, func(old *session.Job) bool {
+		return slices.ContainsFunc(listed, func(job *session.Job) bool { return job.ID == old.ID })
+	})
+	first := append(earlier, listed...)
+	return h, func() (jobs []*session.Job) {
+		if jobs, first = first, nil; jobs == nil {
+			return h.Jobs()
+		}
+		return jobs
+	}, nil
 }
 
-func (f *follower) catchUp(jobs []*session.Job, lag int64) (running bool, err error) {
-	sent := make(map[*session.Job]*[3]int64, len(jobs))
-	for _, job := range jobs {
+func (f *follower) catchUp(jobs []*session.Job) (running bool, err error) {
+	sent := make(map[*session.Job]*session.Turn, len(jobs))
+	for i, job := range jobs {
 		offsets, known := f.sent[job]
 		if sent[job] = offsets; known && offsets == nil {
 			continue
 		}
 		info := describeJob(job) // before the output, so that an ended job's is complete
+		ended := info.Status != string(session.Running)
+		if f.glance && f.sent == nil && ended && i < len(jobs)-historyJobs {
+			continue
+		}
 		if !known {
-			sent[job] = new([3]int64)
+			sent[job] = new(session.Turn)
 			err = f.emit(wire.Event{Job: job.ID, Started: &info})
 		}
-		for _, stream := range reply.Streams {
-			if err == nil {
-				err = f.send(job, stream, &sent[job][stream], lag)
-			}
+		if err == nil {
+			err = f.sendOutput(job, sent[job], ended)
 		}
-		if info.Status == string(session.Running) {
+		if !ended {
 			running = true
 		} else if sent[job] = nil; err == nil {
 			err = f.emit(wire.Event{Job: job.ID, Ended: &info})
@@ -114,16 +136,38 @@ func (f *follower) catchUp(jobs []*session.Job, lag int64) (running bool, err er
 	return running, nil
 }
 
-func (f *follower) send(job *session.Job, stream session.Stream, offset *int64, lag int64) error {
-	log := job.Log(stream)
-	for end := log.Len(); *offset < end; {
-		from := *offset
-		if f.Glance && job.TTY { // a screen is drawn from more than its last lines
-			from = max(from, end-4*maxLag)
-		} else if f.Glance {
-			from = max(from, end-lag)
+// sendOutput sends what is new, in the order in which it was written.
+func (f *follower) sendOutput(job *session.Job, sent *session.Turn, ended bool) error {
+	turns := job.Turns()
+	for _, turn := range turns {
+		for _, stream := range reply.Streams {
+			var floor int64
+			if f.glance {
+				floor = turns[len(turns)-1][stream] - f.allowance(stream, ended)
+			}
+			if err := f.send(job, stream, &sent[stream], floor, turn[stream]); err != nil {
+				return err
+			}
 		}
-		data, at := log.Read(from, 256<<10)
+	}
+	return nil
+}
+
+func (f *follower) allowance(stream session.Stream, ended bool) int64 {
+	switch history := f.sent == nil; {
+	case stream == session.Terminal && !(history && ended):
+		return screenBytes
+	case history:
+		return historyBytes
+	}
+	return lagBytes
+}
+
+// send moves offset up to end, sending what lies above floor and is still kept.
+func (f *follower) send(job *session.Job, stream session.Stream, offset *int64, floor, end int64) error {
+	for max(*offset, floor) < end {
+		from := max(*offset, floor)
+		data, at := job.Log(stream).Read(from, int(min(end-from, 256<<10)))
 		if at > *offset {
 			if err := f.emit(wire.Event{Job: job.ID, Stream: stream, Skipped: at - *offset}); err != nil {
 				return err
@@ -138,13 +182,13 @@ func (f *follower) send(job *session.Job, stream session.Stream, offset *int64, 
 	return nil
 }
 
-func (f *follower) sendState(info wire.SessionInfo, shown *wire.SessionInfo) error {
+func (f *follower) sendState(info wire.SessionInfo) error {
 	for i := range info.Jobs {
 		info.Jobs[i].Duration = 0 // it is always new
 	}
-	if reflect.DeepEqual(info, *shown) {
+	if reflect.DeepEqual(info, f.shown) {
 		return nil
 	}
-	*shown = info
+	f.shown = info
 	return f.emit(wire.Event{Session: &info})
 }

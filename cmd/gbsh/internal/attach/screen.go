@@ -1,0 +1,193 @@
+package attach
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/ansi/parser"
+	"github.com/charmbracelet/x/vt"
+)
+
+// screen is one job's terminal. Each job has its own, so its clears and cursor moves reach nothing else.
+type screen struct {
+	*vt.Emulator
+	palette    palette
+	emit       func(string)
+	runes      runes
+	parser     ansi.Parser // tells text from codes, ahead of the emulator
+	emitted    []string    // the top rows as they were emitted; they count again if they change
+	wide       bool        // it has had double-width characters
+	cursorKeys bool        // the program wants the arrows in application mode
+}
+
+func newScreen(cols, rows int, palette palette, emit func(string)) *screen {
+	s := &screen{palette: palette, emit: emit}
+	s.parser.SetParamsSize(parser.MaxParamsSize)
+	s.parser.SetDataSize(1)
+	s.reset(cols, rows)
+	return s
+}
+
+func (s *screen) reset(cols, rows int) {
+	s.Emulator, s.emitted = vt.NewEmulator(cols, rows), nil
+	_ = s.InputPipe().(io.Closer).Close() // the session answers queries, not each viewer
+	s.SetCallbacks(vt.Callbacks{
+		EnableMode:  func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys || mode == ansi.ModeCursorKeys },
+		DisableMode: func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys && mode != ansi.ModeCursorKeys },
+	})
+	ignore := func(command, param int, limit func() int) {
+		s.RegisterCsiHandler(command, func(params ansi.Params) bool {
+			n, _, _ := params.Param(param, 0)
+			return n > limit()
+		})
+	}
+	ignore('J', 0, func() int { return 2 }) // erasing the scrollback
+	ignore('r', 1, s.Height)                // margins that were meant for a larger terminal
+	for _, repeats := range "bIZ" {
+		ignore(int(repeats), 0, s.Width)
+	}
+}
+
+func (s *screen) write(output []byte) {
+	defer func() {
+		if recover() != nil { // the emulator trusts its input too much
+			s.reset(s.Width(), s.Height())
+		}
+	}()
+	var pending []byte
+	for _, r := range s.runes.decode(output) {
+		isText := s.parser.State() == parser.GroundState && r >= ' '
+		width := 1
+		if r < utf8.RuneSelf {
+			s.parser.Advance(byte(r))
+		} else if width = ansi.StringWidth(string(r)); !isText {
+			continue
+		}
+		// The emulator loses a double-width character at the right edge, so the line is broken for it.
+		if s.wide = s.wide || width > 1; s.wide && isText && width > 0 {
+			_, _ = s.Write(pending)
+			pending = pending[:0]
+			if at := s.CursorPosition(); at.X == s.Width()-1 && (width > 1 || s.CellAt(at.X, at.Y).IsZero()) {
+				pending = append(pending, "\r\n"...)
+			}
+		}
+		pending = utf8.AppendRune(pending, r)
+	}
+	_, _ = s.Write(pending)
+	s.emitScrolled()
+}
+
+func (s *screen) emitScrolled() {
+	var rows []string
+	for _, row := range s.Scrollback().Lines() {
+		rows = append(rows, s.render(row))
+	}
+	s.ClearScrollback()
+	fresh, intact := s.fresh(rows)
+	if s.emitted = s.emitted[min(len(rows), len(s.emitted)):]; !intact {
+		s.emitted = nil
+	}
+	for _, row := range fresh {
+		s.emit(row)
+	}
+}
+
+func (s *screen) render(row uv.Line) string {
+	for len(row) > 0 && row[len(row)-1].Equal(&uv.EmptyCell) {
+		row = row[:len(row)-1]
+	}
+	cells := make([]cell, 0, len(row))
+	var style uv.Style
+	var pen string
+	for _, c := range row {
+		if !c.IsZero() && !c.Style.Equal(&style) {
+			style, pen = c.Style, s.palette.pen(c.Style)
+		}
+		for _, r := range c.Content {
+			cells = append(cells, cell{r, pen})
+		}
+	}
+	return render(cells)
+}
+
+// rows returns the rows down to the last that has text, and at least n.
+func (s *screen) rows(n int) []string {
+	rows, row := make([]string, s.Height()), make(uv.Line, s.Width())
+	for y := range rows {
+		for x := range row {
+			row[x] = *s.CellAt(x, y)
+		}
+		if rows[y] = s.render(row); rows[y] != "" {
+			n = max(n, y+1)
+		}
+	}
+	return rows[:n]
+}
+
+// fresh leaves out of the top rows what was emitted, since a console redraws old text.
+// intact says that none of that has changed.
+func (s *screen) fresh(rows []string) (_ []string, intact bool) {
+	same := 0
+	for same < min(len(rows), len(s.emitted)) && rows[same] == s.emitted[same] {
+		same++
+	}
+	if rows = slices.Clone(rows[same:]); len(rows) == 0 || same == len(s.emitted) {
+		return rows, true
+	} else if same == len(s.emitted)-1 {
+		rows[0], intact = strings.CutPrefix(rows[0], s.emitted[same])
+	}
+	return rows, intact
+}
+
+// flush emits all that is on the ordinary screen.
+func (s *screen) flush() {
+	if !s.IsAltScreen() {
+		s.emitRows(s.rows(s.CursorPosition().Y))
+	}
+}
+
+// flushAboveCursor emits finished lines, unless the program redraws them.
+func (s *screen) flushAboveCursor() {
+	y := s.CursorPosition().Y
+	rows := s.rows(y)[:y]
+	if _, intact := s.fresh(rows); intact && y >= len(s.emitted) && !s.IsAltScreen() {
+		s.emitRows(rows)
+	}
+}
+
+func (s *screen) emitRows(rows []string) {
+	fresh, _ := s.fresh(rows)
+	s.emitted = rows
+	for _, row := range fresh {
+		s.emit(row)
+	}
+}
+
+// live returns the rows that were not emitted, and the cursor's place among them.
+func (s *screen) live() ([]string, uv.Position) {
+	at := s.CursorPosition()
+	if s.IsAltScreen() {
+		return s.rows(s.Height()), at
+	}
+	rows := s.rows(at.Y + 1)
+	fresh, _ := s.fresh(rows)
+	at.Y -= len(rows) - len(fresh)
+	return fresh, at
+}
+
+func (s *screen) resize(cols, rows int) {
+	if s.IsAltScreen() || cols >= s.Width() && rows >= s.Height() {
+		s.Resize(cols, rows)
+		return
+	}
+	s.flush() // the emulator cuts off what no longer fits
+	if over := s.CursorPosition().Y + 1 - rows; over > 0 {
+		s.write([]byte(ansi.ScrollUp(over)))
+	}
+	s.Resize(cols, rows)
+	s.emitted = s.rows(s.CursorPosition().Y)
+}
