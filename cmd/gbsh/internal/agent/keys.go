@@ -40,7 +40,7 @@ func keystrokes(text string, names []string) ([]byte, error) {
 	}
 	typed := []byte(strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text))
 	for _, name := range names {
-		plain := strings.NewReplacer("+", "-", "_", "-", "page-", "page").Replace(strings.ToLower(name))
+		plain := strings.NewReplacer("page_", "page", "page-", "page", "+", "-", "_", "-").Replace(strings.ToLower(name))
 		switch letter, control := strings.CutPrefix(plain, "ctrl-"); {
 		case keys[plain] != "":
 			typed = append(typed, keys[plain]...)
