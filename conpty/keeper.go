@@ -11,7 +11,7 @@ import (
 
 const keeperFlag = "--conpty-keeper"
 
-// An order goes to the keeper. The first names the program; the later ones are for the console.
+// An order goes to the keeper. The first names the program; the later ones are for the terminal.
 type order struct {
 	Args, Env []string
 	Dir       string

@@ -134,8 +134,15 @@ func (t *Tree) Drain() {
 	})
 }
 
-// Reset discards unread input, and gives the terminal its first modes again.
+// Reset discards unread input, gives the terminal its first modes again, and puts the program in the foreground.
 func (t *Tree) Reset() {
+	_ = control(t.master, func(fd int) error {
+		group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP)
+		if err == nil && t.PID != 0 && group != t.PID { // an inner shell was killed, and never gave it back
+			_, err = t.ask(order{}, time.Second)
+		}
+		return err
+	})
 	_ = control(t.slave, func(fd int) error {
 		flushInput(fd)
 		return unix.IoctlSetTermios(fd, setTermios, t.modes)

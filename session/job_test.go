@@ -150,6 +150,20 @@ func TestPrompts(t *testing.T) {
 	}
 }
 
+func TestAKilledInnerShellDoesNotKeepTheTerminal(t *testing.T) {
+	h := start(t)
+	for _, step := range [][2]string{{`"$BASH" --norc --noediting -i`, "kill -9 $$\r"}, {`read x; echo "$x"`, "typed\r"}} {
+		job := h.start(Command{Text: step[0]})
+		h.eventually(step[0]+" waits", func() bool { return job.Waiting() != NotWaiting })
+		if err := job.Type([]byte(step[1])); err != nil {
+			t.Fatal(err)
+		}
+		if h.end(job); step[1] == "typed\r" && text(job, Stdout) != "typed\n" {
+			t.Errorf("got %q, %q", text(job, Stdout), text(job, Stderr))
+		}
+	}
+}
+
 func TestTerminal(t *testing.T) {
 	h := start(t)
 	job := h.start(Command{Text: "[[ -t 0 && -t 1 && -t 2 ]] && echo $TERM; t-args native", TTY: true})

@@ -244,6 +244,13 @@ func (s *Session) Jobs() []*Job {
 	return slices.Clone(s.jobs)
 }
 
+// Idle reports whether no command holds the shell or waits for it.
+func (s *Session) Idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.queue) == 0
+}
+
 // Holder returns the job that holds the shell, or nil.
 func (s *Session) Holder() *Job {
 	s.mu.Lock()

@@ -104,7 +104,7 @@ func (s *State) add(f []string) {
 			end = strings.Index(bodies, "\n"+nameIn(list[i+1])+" () \n{ \n") + 1
 		}
 		name, text := nameIn(entry), bodies[:end]
-		if bodies = bodies[end:]; text == "" || internal(name) || name == "builtin" || strings.Contains(text, "__gbsh_") {
+		if bodies = bodies[end:]; text == "" || ownFunction(name, text) {
 			continue
 		}
 		flags := s.functions[name].flags
@@ -113,6 +113,12 @@ func (s *State) add(f []string) {
 		}
 		s.functions[name] = function{flags, strings.TrimSuffix(text, "declare -"+flags+" "+name+"\n")}
 	}
+}
+
+// ownFunction reports whether a function is the protocol's, or one that it cannot live with.
+func ownFunction(name, text string) bool {
+	return name == "_gb" || name == "_ge" || name == "builtin" || strings.HasPrefix(name, "__gbsh_") ||
+		(name == "exit" || name == "wait") && strings.Contains(text, "__gbsh_")
 }
 
 // keepGlobals picks from the variables of all scopes those that bash marked as global.

@@ -3,7 +3,9 @@ package tests
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -116,6 +118,26 @@ func TestAKilledDaemonLeavesNothingAndIsReported(t *testing.T) {
 	if ran() != "once\n" || !tools.Alive(editor) {
 		t.Errorf("it ran %q; the editor lives: %v", ran(), tools.Alive(editor))
 	}
+}
+
+func TestTheFrontExitsWhenItsInputClosesAndItsCommandStops(t *testing.T) {
+	w := newWorld(t)
+	front := w.command("mcp")
+	input, err := front.StdinPipe()
+	w.must(errors.Join(err, front.Start()))
+	_, err = io.WriteString(input, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"bash","arguments":{"command":"t-wait >pid"}}}
+`)
+	var pid int
+	w.eventually("the command's start", func() bool {
+		text, _ := os.ReadFile(filepath.Join(w.project, "pid"))
+		n, _ := fmt.Sscanf(string(text), "pid=%d\n", &pid)
+		return n == 1
+	})
+	// Had the front waited for the call, the command would have become a job, and would live on.
+	w.must(errors.Join(err, input.Close(), front.Wait()))
+	w.gone(pid)
 }
 
 func TestACommandCannotReachTheDaemon(t *testing.T) {

@@ -292,8 +292,8 @@ func (w *worker) step() {
 		if w.strict.Add(1); r.code() != kind.code || !shown || !strings.Contains(output, strings.ReplaceAll(kind.want, "T", own)) {
 			w.Errorf("%q gave %+v, status %d", arguments, r, r.code())
 		}
-		if w.values, w.calm, w.ran = []string{own}, now, append(w.ran, own); arguments["run_in_background"] != nil {
-			w.values[0] = v
+		if w.ran = append(w.ran, own); arguments["run_in_background"] == nil {
+			w.values, w.calm = []string{own}, now
 		}
 	} else {
 		w.values = append(w.values, own)

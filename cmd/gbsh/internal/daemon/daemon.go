@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"gbsh/cmd/gbsh/internal/audit"
+	"gbsh/cmd/gbsh/internal/config"
 	"gbsh/cmd/gbsh/internal/policy"
 	"gbsh/cmd/gbsh/internal/wire"
 	"gbsh/session"
+	"gbsh/syntax"
 )
 
 // Options describe a daemon.
@@ -55,6 +57,8 @@ func Serve(ctx context.Context, listener net.Listener, options Options) {
 		ended: make(chan struct{}), clients: map[*client]bool{}, revived: map[string]*tracked{},
 	}
 	ctx, d.stop = context.WithCancel(ctx)
+	_ = config.MakePrivate(filepath.Join(home, "logs"))         // without it, output is kept in memory alone
+	go syntax.Judge("true", syntax.Shell{})                     // loads the rules while the first shell starts
 	defer time.AfterFunc(30*time.Second, d.stopIfUnused).Stop() // whoever started it has died
 	go func() {
 		for ctx.Err() == nil {

@@ -77,7 +77,7 @@ func (r *request) start(h *hosted, c session.Command, deadline time.Time) (*trac
 	defer cancel()
 	job, err := r.startInSandbox(ctx, h, c)
 	if err != nil {
-		if h.State() == nil && len(h.Jobs()) == 0 {
+		if h.State() == nil && h.Idle() {
 			r.daemon.end(h) // it never had a shell, and the next try may come with other settings
 		}
 		return nil, err

@@ -132,6 +132,9 @@ func (h *hosted) news(current *tracked, state session.Result) (notes []string) {
 			running = append(running, t)
 		} else if !t.toldEnd {
 			t.toldEnd, notes = true, append(notes, fmt.Sprintf("job %s (%s) is over: %s", t.ID, summary(t.Text), outcome(ended)))
+			if ended.Left != nil {
+				unseen, notes[len(notes)-1] = append(unseen, h.track(ended.Left)), notes[len(notes)-1]+"; what it left running is job "+ended.Left.ID
+			}
 		}
 		t.mu.Unlock()
 	}

@@ -42,6 +42,9 @@ type section struct {
 // New returns the new output of some streams in at most limit bytes. The terminal has this size.
 func (r *Reader) New(streams []session.Stream, limit, cols, rows int) string {
 	var sections []*section
+	if r.Job.Result().Status != session.Running {
+		defer func() { r.screen = nil }() // it is large
+	}
 	for _, stream := range streams {
 		if s := r.take(stream, max(window, 4*limit), cols, rows); s != nil {
 			used := 0
@@ -93,7 +96,7 @@ func (r *Reader) take(stream session.Stream, window, cols, rows int) *section {
 		s.to, *end = s.to-int64(len(*end)-n), (*end)[:n]
 	}
 	if r.seen[stream] = s.to; stream == session.Terminal {
-		r.draw(s, cols, rows, running)
+		r.draw(s, cols, rows)
 	}
 	return s
 }
@@ -110,7 +113,7 @@ func lastKept(log *session.Log, from, to int64) []byte {
 }
 
 // draw replaces what was sent to the terminal with the text that it shows.
-func (r *Reader) draw(s *section, cols, rows int, running bool) {
+func (r *Reader) draw(s *section, cols, rows int) {
 	if r.screen == nil {
 		r.screen = newScreen(cols, rows)
 	}
@@ -119,9 +122,6 @@ func (r *Reader) draw(s *section, cols, rows int, running bool) {
 		if s.whole = s.to-s.from <= window/2; s.whole {
 			s.first = append(s.first, s.last...)
 		}
-	}
-	if !running {
-		r.screen = nil
 	}
 }
 

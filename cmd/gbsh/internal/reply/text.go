@@ -60,7 +60,7 @@ func tail(raw []byte, budget int) (text string, used int) {
 		clean := cleanLine(line)
 		if len(clean) > room {
 			for n := min(len(line), room); n > 0 && room > budget/4; n = n * room / len(clean) {
-				for skip := 0; skip < 3 && n > 1 && !utf8.RuneStart(line[len(line)-n]); skip++ {
+				for skip := 0; skip < 3 && n > 0 && !utf8.RuneStart(line[len(line)-n]); skip++ {
 					n--
 				}
 				if clean = cleanLine(line[len(line)-n:]); len(clean) <= room {

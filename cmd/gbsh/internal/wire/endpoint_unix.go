@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -66,6 +67,13 @@ func OwnRank() Rank { return rankOf(os.Getpid()) }
 
 // detach starts a daemon that outlives this process.
 func detach(daemon *exec.Cmd) error {
+	// It must not hold what this process inherited, such as a pipe whose end someone waits for.
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
 	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return daemon.Start()
 }
