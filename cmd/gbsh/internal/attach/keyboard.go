@@ -3,6 +3,7 @@ package attach
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"gbsh/cmd/gbsh/internal/policy"
 	"gbsh/cmd/gbsh/internal/wire"
@@ -47,6 +48,8 @@ func (v *viewer) press(input string) (leave bool) {
 	for input != "" {
 		key, rest := nextKey(input)
 		switch {
+		case v.mode == watching && v.isStray(key):
+			v.strayed, v.notice = time.Now(), "you are watching: press i, on its own, to type"
 		case v.mode == watching && (key == "q" || key == ctrlC || key == ctrlD):
 			return true
 		case v.mode == watching:
@@ -71,6 +74,11 @@ func (v *viewer) press(input string) (leave bool) {
 
 func navigates(key string) bool {
 	return slices.Contains([]string{"q", "i", ctrlC, ctrlD, handOver, tab, up, down, pageUp, pageDown, home, end}, key)
+}
+
+// isStray reports whether a key is part of text that was typed or pasted without the keyboard. An i in it must not send the rest to the shell.
+func (v *viewer) isStray(key string) bool {
+	return key >= " " && (!navigates(key) || time.Since(v.strayed) < calm)
 }
 
 func (v *viewer) watch(key string) {
@@ -188,6 +196,7 @@ func (v *viewer) answer(input string) {
 	q := v.question
 	c, ok := q.press(input)
 	if !ok || c.scope != "" && !v.panel.read {
+		v.strayed = time.Now()
 		return
 	}
 	go func() {

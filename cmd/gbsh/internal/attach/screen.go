@@ -1,7 +1,6 @@
 package attach
 
 import (
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/parser"
 	"github.com/charmbracelet/x/vt"
+
+	"gbsh/cmd/gbsh/internal/reply"
 )
 
 // screen is one job's terminal. Each job has its own, so its clears and cursor moves reach nothing else.
@@ -33,23 +34,16 @@ func newScreen(cols, rows int, palette palette, emit func(string)) *screen {
 }
 
 func (s *screen) reset(cols, rows int) {
-	s.Emulator, s.emitted = vt.NewEmulator(cols, rows), nil
-	_ = s.InputPipe().(io.Closer).Close() // the session answers queries, not each viewer
+	s.Emulator, s.emitted = reply.NewEmulator(cols, rows), nil
 	s.SetCallbacks(vt.Callbacks{
 		EnableMode:  func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys || mode == ansi.ModeCursorKeys },
 		DisableMode: func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys && mode != ansi.ModeCursorKeys },
 	})
-	ignore := func(command, param int, limit func() int) {
-		s.RegisterCsiHandler(command, func(params ansi.Params) bool {
-			n, _, _ := params.Param(param, 0)
-			return n > limit()
-		})
-	}
-	ignore('J', 0, func() int { return 2 }) // erasing the scrollback
-	ignore('r', 1, s.Height)                // margins that were meant for a larger terminal
-	for _, repeats := range "bIZ" {
-		ignore(int(repeats), 0, s.Width)
-	}
+	s.RegisterCsiHandler('J', func(params ansi.Params) bool {
+		const eraseScrollback = 3
+		n, _, _ := params.Param(0, 0)
+		return n == eraseScrollback
+	})
 }
 
 func (s *screen) write(output []byte) {

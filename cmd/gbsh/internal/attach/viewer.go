@@ -33,6 +33,7 @@ type viewer struct {
 	chosen     *job
 	choseShell bool // rather than a background job that waits
 	midLine    bool // the last key that the chosen job got did not end a line
+	strayed    time.Time
 	typedAhead string
 	editor     editor
 

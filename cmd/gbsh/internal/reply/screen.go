@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -16,9 +15,7 @@ type screen struct {
 }
 
 func newScreen(cols, rows int) *screen {
-	s := &screen{Emulator: vt.NewEmulator(cols, rows)}
-	_ = s.InputPipe().(io.Closer).Close() // nobody reads its answers to queries
-	return s
+	return &screen{Emulator: NewEmulator(cols, rows)}
 }
 
 // draw returns the text that output changes: all of a full-screen program's, and else from the first changed line on.
