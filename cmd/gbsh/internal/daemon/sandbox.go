@@ -36,6 +36,9 @@ func init() {
 }
 
 func (r *request) throughSandbox(operation func(*request) (wire.Response, error)) (wire.Response, error) {
+	if r.Op == wire.Kill && r.Caller.Client == "" { // a person's `gbsh kill`
+		return operation(r)
+	}
 	if err := r.checkTarget(); err != nil {
 		return wire.Response{}, err
 	}

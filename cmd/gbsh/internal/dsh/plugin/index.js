@@ -137,7 +137,7 @@ const terminalCard = {
  */
 function mount(ctx, agent, pipe, { tools, result, prompt }) {
   const shell = ['bash', 'pwsh'].find((tool) => ctx.tools.get(tool, agent))
-  if (!shell) return undefined
+  if (!shell || ctx.tools.get('bash_input', agent)) return undefined // gbsh may be mounted twice
   const { session } = agent
   const identity = {
     id: session.header.id,
