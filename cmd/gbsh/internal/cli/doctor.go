@@ -31,7 +31,9 @@ status 1. The report names secrets but never holds their values: attach it to a 
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			report := doctor.Run(ctx, version)
-			if asJSON {
+			if ctx.Err() != nil {
+				return exitCode(130) // what was cut short would read as a failure
+			} else if asJSON {
 				_ = json.NewEncoder(os.Stdout).Encode(report)
 			} else {
 				fmt.Print(report)

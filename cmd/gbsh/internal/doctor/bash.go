@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +57,9 @@ func (e *exam) checkShell(bash session.Bash, s, tests *section) {
 		s.ok("start", "with the profile")
 	}
 	s.took(start)
+	if !options.NoProfile {
+		sh.checkProfileSyntax(s, bash)
+	}
 	sh.describeVersions(s, bash)
 
 	_, fromEnv := bash.Environ(options.Env, options.PassEnv)
@@ -66,6 +70,20 @@ func (e *exam) checkShell(bash session.Bash, s, tests *section) {
 	}
 	s.info("pass_env", list(options.PassEnv))
 	sh.selfTest(tests)
+}
+
+// checkProfileSyntax finds what a shell's start keeps quiet about: a file that bash gives up on part way.
+func (sh *shell) checkProfileSyntax(s *section, bash session.Bash) {
+	for _, name := range []string{"~/.bash_profile", "~/.bash_login", "~/.profile", "~/.bashrc"} {
+		path := bash.NativePath(name, os.Environ())
+		if text, err := os.ReadFile(path); err == nil {
+			if message := sh.SyntaxError(string(text)); message != "" {
+				// Not the message itself, which quotes the line.
+				where := strings.TrimSpace(path + " " + regexp.MustCompile(`line \d+`).FindString(message))
+				s.warn("profile", where+": a syntax error, after which bash reads no more of it", "correct it; 'bash -n "+name+"' says what is wrong")
+			}
+		}
+	}
 }
 
 func (sh *shell) describeVersions(s *section, bash session.Bash) {

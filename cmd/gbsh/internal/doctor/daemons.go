@@ -36,14 +36,15 @@ func (e *exam) describeDaemon(s *section, endpoint wire.Endpoint) bool {
 		defer d.Close()
 		response, err = d.Call(e, wire.Request{Op: wire.List}, nil)
 	}
-	switch name := "daemon " + endpoint.Name; {
+	const name = "daemon"
+	switch {
 	case errors.Is(err, wire.ErrAbsent):
 	case err != nil && endpoint == wire.Shared(e.home):
 		s.failWith(name, err, "end the process whose id is in "+filepath.Join(e.home, "run", endpoint.Name+".pid"))
 	case err != nil:
 		s.warn(name, err.Error(), "this gbsh does not need it; reach it with the release and the rights that started it")
 	default:
-		detail := fmt.Sprintf("pid %d, release %s, %s", d.PID, d.Release, count(len(response.Sessions), "session"))
+		detail := fmt.Sprintf("%s, pid %d, release %s, %s", endpoint.Name, d.PID, d.Release, count(len(response.Sessions), "session"))
 		if d.Private {
 			s.warn(name, detail+"; it serves one client and ends with it", fixPrivate)
 		} else if d.Release != e.release {

@@ -60,7 +60,7 @@ func tests() []test {
 func (sh *shell) selfTest(s *section) {
 	for _, t := range tests() {
 		if sh.ctx.Err() != nil {
-			s.fail("the rest", "not run, as doctor was stopped or ran out of time", "mend what failed or was slow above, and run it again")
+			s.fail("the rest", "not run, as doctor ran out of time", "mend what failed or was slow above, and run it again")
 			return
 		}
 		start := time.Now()
