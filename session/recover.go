@@ -50,13 +50,14 @@ func (r *runner) restore(dir string) error {
 	if sh.shownPID = r.lastPID; sh.shownPID != sh.lastPID {
 		code += marker.KeepLastPID(sh.shownPID) + "\n"
 	}
-	var moved []string
-	if dir != state.Dir {
-		code, moved = code+cdCode(dir)+"\n", []string{"PWD", "OLDPWD"}
-		r.session.Tell(fmt.Sprintf("%s no longer exists, so the shell is in %s", state.Dir, dir))
-	}
 	defer sh.processes.adopt(sh)
-	return r.refresh(code, moved)
+	err := r.refresh(code, nil)
+	if err == nil && r.state.Dir != state.Dir {
+		// A sandbox with a /tmp of its own may lack dir too, and would leave the shell in the user's home.
+		err = r.refresh(cdCode(dir)+"||"+cdCode(r.session.options.Dir)+"\n", []string{"PWD", "OLDPWD"})
+		r.session.Tell(fmt.Sprintf("%s no longer exists, so the shell is in %s", state.Dir, r.state.Dir))
+	}
+	return err
 }
 
 // abandon gives up the shell. Its processes stay on their terminal.
