@@ -1,8 +1,10 @@
 package dsh
 
 import (
+	"fmt"
 	"os"
-	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -31,10 +33,38 @@ func TestHeadless(t *testing.T) {
 	if client := w.sessions()["project"]; client != "dsh" {
 		t.Errorf("gbsh ls shows the client as %q", client)
 	}
-	has(t, w.run(gbsh, "logs", "project"), "sub 1 y f2")
+	shown, err := os.Create(w.path("shown"))
+	w.must(err)
+	defer shown.Close()
+	attach := w.command(gbsh, "attach", "project")
+	attach.Stdout = shown
+	w.must(attach.Start())
+	a.bash("echo live $((6*7))")
+	w.eventually("the commands in gbsh attach", func() bool {
+		return strings.Contains(w.read("shown"), "sub 1 y f2") && strings.Contains(w.read("shown"), "live 42")
+	})
+	w.must(attach.Process.Kill())
+	_ = attach.Wait()
 
 	a.finish()
 	w.must(receive(t, p.ended, "the end of DSH"))
+}
+
+// The shell is the daemon's, so it outlives the process that the plugin talks to.
+func TestPipeStartsAgain(t *testing.T) {
+	w := newWorld(t)
+	p, a := w.headless()
+	a.begin("bash", args{"command": "A=kept; echo $$ > shell; sleep 600"})
+	w.pid("shell")
+	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", p.cmd.Process.Pid))
+	w.must(err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(children)))
+	w.must(err)
+	front, err := os.FindProcess(pid)
+	w.must(err)
+	w.must(front.Kill())
+	has(t, a.await(), "Error: gbsh did not answer")
+	has(t, a.bash("echo $A"), "kept\n")
 }
 
 func TestCodeMode(t *testing.T) {
@@ -125,7 +155,7 @@ func TestUninstall(t *testing.T) {
 func TestBundle(t *testing.T) {
 	w := bareWorld(t)
 	folder := w.path("plugin")
-	w.must(os.CopyFS(folder, os.DirFS(filepath.FromSlash("../../cmd/gbsh/internal/dsh/plugin"))))
+	w.must(os.CopyFS(folder, os.DirFS("../../cmd/gbsh/internal/dsh/plugin")))
 	add := w.command(node, dshMain, "plugin", "--profile", "headless", "add", folder)
 	add.Env = append(add.Env, "npm_config_offline=true", "npm_config_update_notifier=false")
 	if output, err := add.CombinedOutput(); err != nil {
@@ -137,7 +167,8 @@ func TestBundle(t *testing.T) {
 
 	// Mounted both ways at once.
 	w.run(gbsh, "init", "dsh", "--yes")
-	_, a = w.headless()
+	p, a := w.headless()
+	has(t, w.read(p.log), "!leaves DSH's own shell")
 	a.bash("A=both")
 	a.want("echo $A", "both\n")
 }

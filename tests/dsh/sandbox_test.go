@@ -110,12 +110,30 @@ func TestLivingShellWhenConfined(t *testing.T) {
 
 		has(t, a.call("bash", args{"command": "sleep 600; echo after", "timeout_ms": 200}), "timed out", "!after")
 		sleeping := job(t, a.call("bash", args{"command": "sleep 600; echo after", "wait_ms": 200}))
+		has(t, a.bash("true"), "[busy", "!another session")
 		has(t, a.call("bash_input", args{"job": sleeping, "keys": []string{"ctrl-c"}}), "[exit code: 130]", "!after")
 
 		has(t, a.bash("exec true"), "!Error")
 		has(t, a.bash("kill -9 $$"), "the shell ended without warning")
 		has(t, a.bash("echo $A; echo x > denied"), "kept\n", "file access denied")
 	}, readOnly)
+}
+
+// Bubblewrap gives each shell a /tmp of its own.
+func TestDirectoryThatTheSandboxHides(t *testing.T) {
+	underEachRunner(t, func(t *testing.T, w *world) {
+		outside, err := os.MkdirTemp("/tmp", "gbsh")
+		w.must(err)
+		defer os.RemoveAll(outside)
+		_, a := w.headless()
+		a.bash("mkdir -p " + outside + "/sub; cd " + outside + "/sub")
+		a.bash("kill -9 $$")
+		if _, err := os.Stat(outside + "/sub"); err == nil {
+			has(t, a.bash("pwd"), outside+"/sub\n")
+		} else {
+			has(t, a.bash("pwd"), w.project+"\n", "no longer exists, so the shell is in "+w.project+"]")
+		}
+	})
 }
 
 func TestConfinedCommandReachesNoDaemon(t *testing.T) {

@@ -127,6 +127,9 @@ func (s *sandbox) confinement() wire.Confinement {
 // annotate adds to a text what the sandbox had to do with it. The words for a denial are DSH's, which its models know.
 func (c *call) annotate(request agent.Call, r wire.Result, text string) string {
 	box := c.member.sandbox.Load()
+	if r.Status == wire.Busy {
+		text = strings.Replace(text, " or another session]", "]", 1) // there is none to use
+	}
 	if c.wider != nil {
 		if box = c.wider; request.Op == wire.Bash && r.Job != "" && r.Status != wire.Denied && r.Status != wire.ApprovalRequired {
 			text = wire.AddNote(text, fmt.Sprintf("ran with %s in a copy of the shell, whose changes of state do not last", box.Mode))
@@ -137,7 +140,7 @@ func (c *call) annotate(request agent.Call, r wire.Result, text string) string {
 	case r.Unconfined:
 		return wire.AddNote(text, fmt.Sprintf("unconfined: DSH's sandbox cannot run bash here, so only gbsh's command policy stands for %s mode", box.Mode))
 	case request.Topic == "policy":
-		return wire.AddNote(text, "here DSH's sandbox, or the user's choice of full access, takes the place of asking")
+		return wire.AddNote(text, "in DSH the stance is allow where its sandbox holds or the user chose full access; where results are marked unconfined, it is ask")
 	case r.ExitCode > 0 && slices.ContainsFunc(box.Denials, said):
 		text = wire.AddNote(text, fmt.Sprintf("sandbox: file access denied under %s mode", box.Mode))
 		if c.Agent.ID == c.Agent.Root { // DSH grants a subagent nothing
