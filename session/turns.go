@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	keptTurns = 256
-	echoDelay = 50 * time.Millisecond // a terminal's echo of a line may come after the program's answer to it
+	keptTurns  = 256
+	echoDelay  = 50 * time.Millisecond // a terminal's echo of a line may come after the program's answer to it
+	overtaking = 5 * time.Millisecond  // and a prompt on stderr before the stdout that preceded it
 )
 
 // A Turn is how long each of a job's logs was at some moment.
@@ -18,6 +19,7 @@ type Turn [3]int64
 type turns struct {
 	stream   Stream
 	ends     []Turn
+	prompted time.Time // when stream left a line unfinished
 	typed    time.Time // the latest keys that output has followed
 	unechoed int       // how many of ends lie after those keys, until their line is echoed
 }
@@ -25,7 +27,14 @@ type turns struct {
 // noteTurn is called, under the job's lock, before p is written.
 func (j *Job) noteTurn(stream Stream, p []byte) {
 	t := &j.turns
-	if newKeys := j.typed.After(t.typed); newKeys || stream != t.stream {
+	newKeys := j.typed.After(t.typed)
+	if !newKeys && stream < t.stream && time.Since(t.prompted) < overtaking && time.Since(t.typed) > echoDelay {
+		return // within a turn, this stream comes first
+	}
+	if t.prompted = (time.Time{}); p[len(p)-1] != '\n' {
+		t.prompted = time.Now()
+	}
+	if newKeys || stream != t.stream {
 		t.ends = append(t.ends[max(0, len(t.ends)-keptTurns):], j.lengths())
 		if t.stream, t.typed = stream, j.typed; newKeys {
 			t.unechoed = 1

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/term"
 )
 
 var programs = map[string]func(args []string){
@@ -81,6 +83,16 @@ var programs = map[string]func(args []string){
 		fmt.Print(args[0])
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 		fmt.Printf("got %s\n", strings.TrimSpace(line))
+	},
+	// t-size prints its terminal's size, as COLSxROWS.
+	"t-size": func([]string) {
+		name := "/dev/tty"
+		if runtime.GOOS == "windows" {
+			name = "CONOUT$"
+		}
+		terminal, _ := os.OpenFile(name, os.O_RDWR, 0)
+		cols, rows, _ := term.GetSize(int(terminal.Fd()))
+		fmt.Printf("%dx%d\n", cols, rows)
 	},
 	// t-serve prints "pid=N port=N" and greets each caller on loopback.
 	"t-serve": func([]string) {

@@ -64,7 +64,8 @@ func (t *terminal) ask(q *question) (_ choice, keys string) {
 			return choice{}, "q"
 		case <-offer:
 			if offer = time.After(calm / 4); q.ready() {
-				say(strings.Join(append(q.menu(), "l later", "q quit"), " | "))
+				cols, _ := terminalSize()
+				say(fill(append(q.menu(), "l later", "q quit"), cols-1)...)
 				offer = nil
 			}
 		case keys, open := <-t.keys:

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -73,12 +74,13 @@ func (v *viewer) press(input string) (leave bool) {
 }
 
 func navigates(key string) bool {
-	return slices.Contains([]string{"q", "i", ctrlC, ctrlD, handOver, tab, up, down, pageUp, pageDown, home, end}, key)
+	return scrollKeys[key] != "" || slices.Contains([]string{"q", "i", ctrlC, ctrlD, handOver, tab, up, down, pageUp, pageDown, home, end}, key)
 }
 
-// isStray reports whether a key is part of text that was typed or pasted without the keyboard. An i in it must not send the rest to the shell.
+// isStray reports whether a key is part of text that was typed or pasted while watching.
+// An i in it must not send the rest to the shell.
 func (v *viewer) isStray(key string) bool {
-	return key >= " " && (!navigates(key) || time.Since(v.strayed) < calm)
+	return key >= " " && scrollKeys[key] == "" && (!navigates(key) || time.Since(v.strayed) < calm)
 }
 
 func (v *viewer) watch(key string) {
@@ -88,7 +90,7 @@ func (v *viewer) watch(key string) {
 	case tab:
 		v.chooseNext()
 	default:
-		v.scroll(key)
+		v.scroll(cmp.Or(scrollKeys[key], key))
 	}
 }
 

@@ -10,6 +10,7 @@ const (
 	ctrlA, ctrlC, ctrlD, ctrlE, ctrlH = "\x01", "\x03", "\x04", "\x05", "\x08"
 	ctrlK, ctrlU, ctrlW               = "\x0b", "\x15", "\x17"
 	enter, tab, backspace             = "\r", "\t", "\x7f"
+	ctrlB, ctrlF                      = "\x02", "\x06"
 	handOver                          = "\x1d" // Ctrl-]
 
 	up, down, right, left = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D"
@@ -19,6 +20,8 @@ const (
 
 var (
 	anyKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\x1b\[[0-9;]*[@-~]|\x1bO[A-Z]|\r\n|.`) })
+	// As in less, for keyboards and consoles that lack the keys.
+	scrollKeys = map[string]string{ctrlB: pageUp, ctrlF: pageDown, "<": home, ">": end}
 	// Terminals differ in what they send for some keys.
 	usualKeys = map[string]string{
 		"\x1bOA": up, "\x1bOB": down, "\x1bOC": right, "\x1bOD": left,

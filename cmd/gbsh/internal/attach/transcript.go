@@ -111,7 +111,7 @@ func (t *transcript) start(info wire.JobInfo) {
 	}
 	j.pipe = newPipe(t.palette, func(text string) { t.emit(line{j.tag, text, true}) })
 	if t.jobs = append(t.jobs, j); info.Left {
-		t.note(j, faint, leftRunning)
+		t.note(j, faint, "[left running by an earlier command]")
 		return
 	}
 	prompt := "$ "
@@ -120,8 +120,6 @@ func (t *transcript) start(info wire.JobInfo) {
 		prompt = "> "
 	}
 }
-
-const leftRunning = "[left running by an earlier command]"
 
 func (t *transcript) note(j *job, style uv.Style, text string) {
 	t.emit(line{mark: j.tag, text: t.palette.paint(style, text)})

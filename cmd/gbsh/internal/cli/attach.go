@@ -27,7 +27,7 @@ plain text.
   i        take the keyboard: answer a prompt, press Ctrl-C, or run a command
   Ctrl-]   give the keyboard back
   Tab      choose a background job to look at or type to
-  PgUp     scroll back; also PgDn, the arrows, Home and End
+  PgUp     scroll back; also PgDn, the arrows, Home or <, and End or >
   y s a n  answer a request for approval
   q        detach; everything runs on`,
 		Example: `  gbsh attach

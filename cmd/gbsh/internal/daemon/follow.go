@@ -155,7 +155,7 @@ func (f *follower) sendOutput(job *session.Job, sent *session.Turn, ended bool) 
 
 func (f *follower) allowance(stream session.Stream, ended bool) int64 {
 	switch history := f.sent == nil; {
-	case stream == session.Terminal && !(history && ended):
+	case stream == session.Terminal && (!history || !ended):
 		return screenBytes
 	case history:
 		return historyBytes

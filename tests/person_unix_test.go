@@ -1,0 +1,5 @@
+//go:build unix
+
+package tests
+
+func underWine() bool { return false }
