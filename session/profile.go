@@ -74,19 +74,22 @@ func keepClientPath(source string) string {
 for _gc in "${__gbsh_path[@]}"; do [[ :$PATH: == *:"$_gc":* ]] || PATH+=:$_gc; done`
 }
 
+// UserProfiles are the user's start-up files: those of which a login shell reads the first, and then .bashrc.
+var UserProfiles = [...]string{"~/.bash_profile", "~/.bash_login", "~/.profile", "~/.bashrc"}
+
 // profiles lists the files that a login shell would read, and .bashrc if those do not.
 func profiles(bash Bash, env []string) (system, user []string) {
 	if path := bash.NativePath("/etc/profile", env); checkFile(path) {
 		system = append(system, path)
 	}
 	readsRC := false
-	for _, name := range []string{"~/.bash_profile", "~/.bash_login", "~/.profile"} {
+	for _, name := range UserProfiles[:3] {
 		if text, err := os.ReadFile(bash.NativePath(name, env)); err == nil {
 			user, readsRC = append(user, bash.NativePath(name, env)), bytes.Contains(text, []byte(".bashrc"))
 			break
 		}
 	}
-	if rc := bash.NativePath("~/.bashrc", env); !readsRC && checkFile(rc) {
+	if rc := bash.NativePath(UserProfiles[3], env); !readsRC && checkFile(rc) {
 		user = append(user, rc)
 	}
 	return system, user

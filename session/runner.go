@@ -153,10 +153,7 @@ func (r *runner) run(job *Job, c Command) {
 		return
 	}
 	// The caller has its result. The rest is done while it reads it.
-	if usedTerminal && !bequeathed {
-		sh.resetTerminal(job)
-	}
-	if r.tidy(job, c, end, before, left) != nil || bequeathed {
+	if r.tidy(job, c, end, before, left) != nil || bequeathed || usedTerminal && !sh.resetTerminal(job) {
 		r.abandon()
 	}
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -111,10 +112,10 @@ func (sh *shell) boot() error {
 	return nil
 }
 
-// StartError says that bash was started but did not come up.
-type StartError struct{ Message string }
+// StartError says that bash was started but did not come up, and what to do if the cause is a known one.
+type StartError struct{ Message, Fix string }
 
-func (e *StartError) Error() string { return e.Message }
+func (e *StartError) Error() string { return e.Message + "; " + cmp.Or(e.Fix, "run 'gbsh doctor'") }
 
 func (sh *shell) startError(cause error) error {
 	sh.tree.Drain()
@@ -128,15 +129,14 @@ func (sh *shell) startError(cause error) error {
 	if said != "" {
 		message += ", saying " + strconv.Quote(said)
 	}
+	var fix string
 	switch {
 	case strings.Contains(said, "too many consoles"):
-		message += ". Git Bash has no console left: end sessions or background jobs (gbsh ls, gbsh kill), or close Git Bash windows"
+		fix = "Git Bash has no console left: end sessions or background jobs (gbsh ls, gbsh kill), or close Git Bash windows"
 	case strings.Contains(said, "error 5") || strings.Contains(message, "0xc0000142"):
-		message += ". Git Bash cannot run under a restricted token or in an AppContainer: start the client, or at least gbsh, outside its sandbox"
-	default:
-		message += ". Run 'gbsh doctor'"
+		fix = "Git Bash cannot run under a restricted token or in an AppContainer: start the client, or at least gbsh, outside its sandbox"
 	}
-	return &StartError{message}
+	return &StartError{message, fix}
 }
 
 // listen reads the status channel. As children inherit it, its end is a marker of our own.

@@ -4,6 +4,7 @@ package session
 
 import (
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -28,13 +29,22 @@ func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return !interrupts && !isClosed(j.over)
 }
 
-func (sh *shell) resetTerminal(*Job) { sh.tree.Reset() }
+// resetTerminal readies the terminal for the next command, and reports whether the shell can still use it.
+func (sh *shell) resetTerminal(*Job) bool {
+	sh.tree.Reset()
+	return true
+}
 
 func (sh *shell) inputs(time.Duration) func(conpty.Process) conpty.Input {
 	return func(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }
 }
 
 func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return all }
+
+// goesOn reports whether a process is a bash whose child survives an interrupt, so that it would take its next step.
+func goesOn(p conpty.Process, all []conpty.Process) bool {
+	return isBash(p) && slices.ContainsFunc(all, func(child conpty.Process) bool { return child.Parent == p.PID && !child.Yields })
+}
 
 func isBash(p conpty.Process) bool {
 	return p.Name == "bash" || p.Name == "sh" && runtime.GOOS == "darwin"

@@ -25,7 +25,8 @@ const (
 // msysProcess is a process as the MSYS runtime sees it, with pids of its own.
 type msysProcess struct {
 	pid, parent int
-	reading     bool // it is blocked on the console
+	reading     bool // it is blocked on its console
+	console     string
 }
 
 // msys runs one of the runtime's programs, outside any session.
@@ -58,9 +59,9 @@ func (sh *shell) msysTable(age time.Duration) map[int]msysProcess {
 		return lastTable.table
 	}
 	at, table := time.Now(), map[int]msysProcess{}
-	for line := range strings.Lines(sh.msys("ps.exe", "-el")) { // a state letter, then PID PPID PGID WINPID
+	for line := range strings.Lines(sh.msys("ps.exe", "-el")) { // a state letter, then PID PPID PGID WINPID TTY
 		p, group, native := msysProcess{reading: line[0] == 'I'}, 0, 0
-		if n, _ := fmt.Sscan(line[1:], &p.pid, &p.parent, &group, &native); n == 4 {
+		if n, _ := fmt.Sscan(line[1:], &p.pid, &p.parent, &group, &native, &p.console); n == 5 {
 			table[native] = p
 		}
 	}
@@ -68,46 +69,58 @@ func (sh *shell) msysTable(age time.Duration) map[int]msysProcess {
 	return table
 }
 
-// signal has the runtime deliver the signals. It passes INT and TERM on to a native program that it started.
+// signal has the runtime deliver the signals, in their order. It passes INT and TERM on to a native program that it started.
 func (sh *shell) signal(signals []signal) {
-	var script []string
-	table := sync.OnceValue(func() map[int]msysProcess { return sh.msysTable(0) })
-	for _, s := range signals {
-		pid := sh.pid
-		if s.pid != sh.hostPID {
-			pid = table()[s.pid].pid
-		}
-		if pid != 0 {
-			script = append(script, "kill -"+s.name+" "+strconv.Itoa(pid))
-		}
+	if len(signals) == 0 {
+		return
 	}
-	if len(script) > 0 {
-		sh.msys("bash.exe", "--noprofile", "--norc", "-c", strings.Join(script, ";"))
+	script := "for p in /proc/[0-9]*; do read w <$p/winpid && pid[w]=${p#/proc/}; done; pid[" + strconv.Itoa(sh.hostPID) + "]=" + strconv.Itoa(sh.pid)
+	for _, s := range signals[:min(len(signals), 250)] { // MSYS cuts a long argument; the rest are killed later
+		script += fmt.Sprintf(";kill -%s ${pid[%d]}", s.name, s.pid)
 	}
+	sh.msys("bash.exe", "--noprofile", "--norc", "-c", script)
 }
+
+// goesOn reports whether a process is a bash that could take its next step after an interrupt.
+// Whose child a process is, and what it does with an interrupt, would take another program to find out.
+func goesOn(p conpty.Process, _ []conpty.Process) bool { return isBash(p) }
 
 // takesCtrlCAsKey leaves it to a program on the terminal to say what Ctrl-C means, if no other job could be hit.
 func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return j.TTY && !isClosed(j.over) && !sh.processes.lingering()
 }
 
-func (sh *shell) resetTerminal(job *Job) {
+// resetTerminal readies the terminal for the next command, and reports whether the shell can still use it.
+func (sh *shell) resetTerminal(job *Job) bool {
 	typed := job.lastTyped()
 	time.Sleep(time.Until(typed.Add(50 * time.Millisecond))) // the console takes keys in its own time
 	sh.tree.Reset()
-	if !typed.IsZero() { // the runtime has a buffer of its own
-		_, _, _ = sh.ask(`while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
+	if typed.IsZero() && !job.stopping() {
+		return true
 	}
+	// An inner shell that was killed keeps the foreground. And the runtime has an input buffer of its own.
+	_, end, err := sh.ask(`IFS=' ' \builtin read -ra _gc </proc/$$/stat; [[ ${_gc[7]} == "${_gc[4]}" ]] &&
+while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
+	return err == nil && end.Status == 0
 }
 
 func (sh *shell) inputs(age time.Duration) func(conpty.Process) conpty.Input {
 	table := sync.OnceValue(func() map[int]msysProcess { return sh.msysTable(age) })
 	return func(p conpty.Process) conpty.Input {
-		if table()[p.PID].reading {
+		if own := table()[p.PID]; own.reading && own.console == sh.console(table()) {
 			return conpty.Reading
 		}
 		return conpty.Unknown
 	}
+}
+
+func (sh *shell) console(table map[int]msysProcess) string {
+	for _, p := range table {
+		if p.pid == sh.pid {
+			return p.console
+		}
+	}
+	return ""
 }
 
 // withTrueParents mends the links that exec breaks: it makes a new Windows process, and the old one ends.

@@ -61,6 +61,7 @@ func (j *Job) stop() {
 		return
 	}
 	j.interrupt(sh, true)
+	interrupted := time.Now()
 	told := map[signal]bool{}
 	for pause := time.Millisecond / 2; time.Since(start) < 2*stopLimit; pause = min(2*pause, 50*time.Millisecond) {
 		if isClosed(j.over) {
@@ -81,7 +82,7 @@ func (j *Job) stop() {
 			switch {
 			case spent > 1500*time.Millisecond:
 				conpty.Kill(p.PID)
-			case spent > time.Second || over && spent > 20*time.Millisecond && j.From == nil || j.From != nil && spent > 100*time.Millisecond:
+			case spent > time.Second || over && time.Since(interrupted) > 100*time.Millisecond:
 				tell("TERM", p.PID) // what runs in the background ignores INT
 			}
 		}
@@ -100,8 +101,8 @@ func (j *Job) stop() {
 
 // interrupt does for one job what Ctrl-C does for a whole terminal. With abort, bash also drops the rest of the command.
 func (j *Job) interrupt(sh *shell, abort bool) {
-	own := sh.withTrueParents(withoutDesktop(sh.processes.of(sh, j)))
-	var signals []signal
+	own := withoutDesktop(sh.processes.of(sh, j))
+	var signals, interrupts []signal
 	switch {
 	case isClosed(j.over):
 	case !abort:
@@ -114,15 +115,13 @@ func (j *Job) interrupt(sh *shell, abort bool) {
 		signals = append(signals, signal{marker.AbortSignal, sh.hostPID})
 	}
 	for _, p := range own {
-		// A bash whose child survives the interrupt would go on to its next step.
-		goesOn := abort && isBash(p) && slices.ContainsFunc(own, func(c conpty.Process) bool { return c.Parent == p.PID && !c.Yields })
-		if goesOn && j.stopping() {
+		if goesOn(p, own) && j.stopping() {
 			signals = append(signals, signal{"TERM", p.PID})
 		} else {
-			signals = append(signals, signal{"INT", p.PID})
+			interrupts = append(interrupts, signal{"INT", p.PID})
 		}
 	}
-	sh.signal(signals)
+	sh.signal(append(signals, interrupts...))
 }
 
 func withoutDesktop(processes []conpty.Process) []conpty.Process {

@@ -195,7 +195,12 @@ func (x bench) calls() {
 	}
 
 	for _, size := range []int{100 << 10, 1 << 20} {
-		x.both(fmt.Sprintf("a command of %d KiB", size>>10), 5, "t-count <<'END'\n"+strings.Repeat("some text, 'quoted' and $plain\n", size/31)+"END")
+		text := strings.Repeat("some text, 'quoted' and $plain\n", size/31)
+		command, count := "t-count <<'END'\n"+text+"END", fmt.Sprintln(len(text))
+		x.row(fmt.Sprintf("a command of %d KiB", size>>10), 5, func() bool { return x.ours.bash(command).Text == count }, func() bool {
+			_, fields := x.exec(x.peer, "exec", args{"command": command})
+			return fields["stdout"] == count
+		})
 	}
 	var state strings.Builder
 	for i := range 2000 {

@@ -167,13 +167,15 @@ type args map[string]any
 type connection struct {
 	options  mcp.ClientOptions
 	protocol string
-	roots    []*mcp.Root
+	root     string // a URI
 	env      []string
 }
 
 func (w *world) connect(c connection) (*agent, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test-client", Version: "1"}, &c.options)
-	client.AddRoots(c.roots...) //nolint:staticcheck // clients still send them
+	if c.root != "" {
+		client.AddRoots(&mcp.Root{URI: c.root}) //nolint:staticcheck // clients still send them
+	}
 	a := &agent{world: w, front: w.command("mcp")}
 	a.front.Env, a.front.Stderr = append(a.front.Env[:len(w.env):len(w.env)], c.env...), os.Stderr
 	ctx, cancel := context.WithTimeout(context.Background(), patience)

@@ -14,8 +14,6 @@ import (
 	"sync"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 func TestStateLastsAcrossCallsAndRestarts(t *testing.T) {
@@ -63,7 +61,7 @@ func TestRootIsTheProject(t *testing.T) {
 		root := filepath.Join(w.home, "根 root")
 		w.must(os.Mkdir(root, 0o700))
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(root), "/")}
-		r := w.agentWith(connection{protocol: protocol, roots: []*mcp.Root{{URI: uri.String()}}}).bash(`echo "${PWD##*/}"`)
+		r := w.agentWith(connection{protocol: protocol, root: uri.String()}).bash(`echo "${PWD##*/}"`)
 		if r.Text != "根 root\n" || r.Session != "根-root" {
 			t.Errorf("protocol %q: %+v", protocol, r)
 		}

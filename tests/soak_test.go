@@ -288,7 +288,8 @@ func (w *worker) step() {
 		w.Errorf("$v is %q, not one of %q, in %q", v, w.values, r.Text)
 	}
 	undisturbed := now == kills && now%2 == 0 && !shellKilled
-	if undisturbed && r.Status != "busy" && !(r.Failed && now != w.calm && strings.Contains(r.Text, "cut off")) {
+	lateNews := r.Failed && now != w.calm && strings.Contains(r.Text, "cut off") // of a kill just before
+	if undisturbed && r.Status != "busy" && !lateNews {
 		if w.strict.Add(1); r.code() != kind.code || !shown || !strings.Contains(output, strings.ReplaceAll(kind.want, "T", own)) {
 			w.Errorf("%q gave %+v, status %d", arguments, r, r.code())
 		}

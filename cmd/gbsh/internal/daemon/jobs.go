@@ -128,7 +128,7 @@ func (r *request) await(t *tracked, deadline time.Time, until *regexp.Regexp) se
 		case <-changed:
 		case <-timer.C:
 			waiting = t.Waiting()
-			if waiting != session.NotWaiting && !(r.Patient && t.promptIsOld()) || !time.Now().Before(deadline) {
+			if known := r.Patient && t.promptIsOld(); waiting != session.NotWaiting && !known || !time.Now().Before(deadline) {
 				return waiting
 			}
 			pause = min(pause*3/2, 250*time.Millisecond)

@@ -44,9 +44,10 @@ func (e *exam) checkShell(bash session.Bash, s, tests *section) {
 		}
 	}
 	if err != nil {
-		// A start error ends with a sentence of advice, which sends the reader here if it knows no better.
-		message := strings.Replace(strings.TrimSuffix(err.Error(), ". Run 'gbsh doctor'"), ". Git Bash ", "; Git Bash ", 1)
-		s.failWith("start", errors.New(message), fixRuntime)
+		if failed, ok := errors.AsType[*session.StartError](err); ok && failed.Fix == "" {
+			err = errors.New(failed.Message) // its advice would be to come here
+		}
+		s.failWith("start", err, fixRuntime)
 		s.took(start)
 		return
 	}
@@ -74,7 +75,7 @@ func (e *exam) checkShell(bash session.Bash, s, tests *section) {
 
 // checkProfileSyntax finds what a shell's start keeps quiet about: a file that bash gives up on part way.
 func (sh *shell) checkProfileSyntax(s *section, bash session.Bash) {
-	for _, name := range []string{"~/.bash_profile", "~/.bash_login", "~/.profile", "~/.bashrc"} {
+	for _, name := range session.UserProfiles {
 		path := bash.NativePath(name, os.Environ())
 		if text, err := os.ReadFile(path); err == nil {
 			if message := sh.SyntaxError(string(text)); message != "" {
