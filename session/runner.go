@@ -153,8 +153,10 @@ func (r *runner) run(job *Job, c Command) {
 		return
 	}
 	// The caller has its result. The rest is done while it reads it.
-	if r.tidy(job, c, end, before, left) != nil || bequeathed || usedTerminal && !sh.resetTerminal(job) {
+	if r.tidy(job, c, end, before, left) != nil || bequeathed {
 		r.abandon()
+	} else if usedTerminal {
+		sh.resetTerminal(job)
 	}
 }
 

@@ -29,11 +29,7 @@ func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return !interrupts && !isClosed(j.over)
 }
 
-// resetTerminal readies the terminal for the next command, and reports whether the shell can still use it.
-func (sh *shell) resetTerminal(*Job) bool {
-	sh.tree.Reset()
-	return true
-}
+func (sh *shell) resetTerminal(*Job) { sh.tree.Reset() }
 
 func (sh *shell) inputs(time.Duration) func(conpty.Process) conpty.Input {
 	return func(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }

@@ -90,18 +90,16 @@ func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return j.TTY && !isClosed(j.over) && !sh.processes.lingering()
 }
 
-// resetTerminal readies the terminal for the next command, and reports whether the shell can still use it.
-func (sh *shell) resetTerminal(job *Job) bool {
+func (sh *shell) resetTerminal(job *Job) {
 	typed := job.lastTyped()
 	time.Sleep(time.Until(typed.Add(50 * time.Millisecond))) // the console takes keys in its own time
-	sh.tree.Reset()
-	if typed.IsZero() && !job.stopping() {
-		return true
+	if sh.tree.Reset(); typed.IsZero() && !job.stopping() {
+		return
 	}
-	// An inner shell that was killed keeps the foreground. And the runtime has an input buffer of its own.
-	_, end, err := sh.ask(`IFS=' ' \builtin read -ra _gc </proc/$$/stat; [[ ${_gc[7]} == "${_gc[4]}" ]] &&
-while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
-	return err == nil && end.Status == 0
+	// An inner shell that was killed keeps the foreground, which a moment of job control takes back.
+	// And the runtime has an input buffer of its own.
+	_, _, _ = sh.ask(`{ \builtin set -m;(\builtin :);\builtin set +m; } 2>&3
+while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`) // the next command notices a dead shell
 }
 
 func (sh *shell) inputs(age time.Duration) func(conpty.Process) conpty.Input {
