@@ -70,7 +70,7 @@ func (j *judge) assign(name string, v variable) {
 func (j *judge) influence(name, value string) {
 	outer, st := j.enter(), j.st
 	defer func() { j.st = st; j.leave(outer) }()
-	j.args, j.out, j.exits, j.subshell = nil, nil, nil, true
+	j.args, j.out, j.exits = nil, nil, nil
 	if j.shell.Windows && !strings.HasPrefix(name, "npm_") {
 		name = strings.ToUpper(name)
 	}
@@ -170,7 +170,6 @@ func (j *judge) assignText(word string, export bool) {
 
 // declare follows declare, export, local and their kin.
 func (j *judge) declare(c *sh.DeclClause) {
-	j.touch()
 	j.add(ReadOnly, "changes only the shell's own state", "")
 	variant, flags := c.Variant.Value, ""
 	for _, a := range c.Args {

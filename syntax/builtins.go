@@ -33,9 +33,6 @@ func (j *judge) builtin(args []string) flow {
 	j.verdict.Calls = append(j.verdict.Calls, args)
 	j.add(ReadOnly, "changes only the shell's own state", "")
 	c := tables()["sh:"+name].parse(args)
-	if name != "command" && name != "builtin" {
-		j.touch()
-	}
 	switch name {
 	case "cd", "pushd", "popd":
 		return j.cd(c)

@@ -15,16 +15,13 @@ func (j *judge) simple(c *sh.CallExpr) flow {
 	if !sure {
 		args = j.fields(c.Args)
 	}
-	before, stateful := j.st, j.stateful
+	before := j.st
 	prefix := len(args) > 0 || alias != ""
 	for _, a := range c.Assigns {
 		j.assignNode(a, prefix)
 	}
 	if !prefix {
 		return either(j.st)
-	}
-	if len(c.Assigns) > 0 && !slices.ContainsFunc(c.Assigns, expands) {
-		j.stateful = stateful
 	}
 	during := j.st
 	var f flow
@@ -47,9 +44,6 @@ func (j *judge) simple(c *sh.CallExpr) flow {
 	}
 	return flow{j.restore(f.ok, during, before, names), j.restore(f.failed, during, before, names)}
 }
-
-// expands reports whether an assignment's value could have effects of its own.
-func expands(a *sh.Assign) bool { return a.Value != nil && a.Value.Lit() == "" }
 
 // restore gives keys the meaning that they had before, in states that came from during.
 func (j *judge) restore(states []state, during, before state, keys []string) []state {
@@ -145,7 +139,6 @@ func (j *judge) invoke(args []string) flow {
 }
 
 func (j *judge) function(args []string, fn variable) flow {
-	j.touch()
 	if slices.Contains(j.active, keyFunction+args[0]) {
 		if j.forked {
 			j.add(Catastrophic, "is a fork bomb", "")
@@ -207,7 +200,7 @@ func (j *judge) run(args []string) {
 	if j.spend(len(args) / 8); len(args) > maxWords {
 		panic(tooMuch{})
 	}
-	j.subshell, j.exits = true, nil
+	j.exits = nil
 	file, name := args[0], programName(args[0])
 	if name == "" { // no such program can exist
 		return

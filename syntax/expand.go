@@ -122,7 +122,6 @@ func (j *judge) expand(e *expansion, parts []sh.WordPart, quoted bool) {
 		case *sh.CmdSubst:
 			j.insert(e, strings.TrimRight(j.capture(p.Stmts, j.in), "\n"), quoted)
 		case *sh.ProcSubst:
-			j.touch() // $!
 			if p.Op == sh.CmdOut {
 				j.capture(p.Stmts, stream{anything, true})
 			} else {
@@ -175,7 +174,7 @@ func (j *judge) insert(e *expansion, value string, quoted bool) {
 func (j *judge) capture(list []*sh.Stmt, in stream) string {
 	outer, st := j.enter(), j.st
 	defer j.leave(outer)
-	j.subshell, j.exits, j.in, j.out = true, nil, in, &output{}
+	j.exits, j.in, j.out = nil, in, &output{}
 	if len(list) == 1 && list[0].Cmd == nil { // $(<file)
 		j.print(anything)
 	}

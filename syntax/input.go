@@ -49,7 +49,6 @@ func JudgeInput(text string, job Job, shell Shell) Verdict {
 	if j.verdict.Class == ReadOnly && j.verdict.Part == "" {
 		j.verdict.Rule = "is an answer, not a command"
 	}
-	j.verdict.Stateless = true // the job is not the session's shell
 	return j.verdict
 }
 

@@ -12,7 +12,7 @@ const shells = "bash sh dash zsh ksh ash"
 func (j *judge) child(text string, args []string) {
 	outer, st := j.enter(), j.st
 	defer func() { j.st = st; j.leave(outer) }()
-	j.subshell, j.exits, j.testing, j.dialect = true, nil, false, ""
+	j.exits, j.testing, j.dialect = nil, false, ""
 	j.st = j.st.with(keyChild, variable{}).with(keyArgs, variable{values: from(args, 1)})
 	if len(args) > 0 {
 		j.st = j.st.with("BASH_SOURCE", scalar(args[0]))

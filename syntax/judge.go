@@ -39,7 +39,6 @@ func JudgeCall(call Call, shell Shell) Verdict {
 			return
 		}
 		if call.Cwd != "" {
-			j.stateful = true
 			j.setDir(j.abs(j.tilde(call.Cwd)))
 		}
 		for _, name := range slices.Sorted(maps.Keys(call.Env)) {
@@ -53,7 +52,6 @@ func JudgeCall(call Call, shell Shell) Verdict {
 		j.src = call.Command
 		j.runTraps(j.ends(j.stmts(file.Stmts, []state{j.st}))...)
 	})
-	j.verdict.Stateless = !j.stateful && !j.verdict.SyntaxError
 	return j.verdict
 }
 
@@ -68,8 +66,7 @@ type judge struct {
 	st state // at the simple command in hand
 	frame
 
-	stateful bool     // the shell's own state may change
-	reader   listener // what would read the terminal
+	reader listener // what would read the terminal
 
 	steps, depth int
 	deadline     time.Time
@@ -82,13 +79,12 @@ type frame struct {
 	args []string // its expanded words
 	via  string   // the call through which it was reached, if it is in a body
 
-	script   []string // the call of the project's script that it is in
-	active   []string // the functions, aliases and scripts that it is in
-	subshell bool
-	forked   bool // in a pipeline or the background, since the function began
-	testing  bool // in a condition, where `set -e` is off
-	lenient  bool // the text may not be meant as a command
-	dialect  string
+	script  []string // the call of the project's script that it is in
+	active  []string // the functions, aliases and scripts that it is in
+	forked  bool     // in a pipeline or the background, since the function began
+	testing bool     // in a condition, where `set -e` is off
+	lenient bool     // the text may not be meant as a command
+	dialect string
 
 	in    stream
 	out   *output
@@ -129,7 +125,7 @@ func (j *judge) guard(walk func()) {
 		if r == nil {
 			return
 		}
-		j.frame, j.stateful = frame{}, true
+		j.frame = frame{}
 		if r == (tooMuch{}) {
 			j.add(Opaque, "is too large or too deeply nested to judge", "")
 		} else { // one odd command must not end the program that holds everybody's shells
@@ -168,9 +164,6 @@ func (j *judge) enterBody(name string) frame {
 	}
 	return outer
 }
-
-// touch notes a change to the state of the shell in hand.
-func (j *judge) touch() { j.stateful = j.stateful || !j.subshell }
 
 func (j *judge) print(text string) {
 	if j.out == nil || text == "" {

@@ -175,25 +175,6 @@ func TestCwdAndEnv(t *testing.T) {
 	}
 }
 
-func TestStateless(t *testing.T) {
-	shell := newShell(t)
-	shell.Lookup = bindings(map[string]Binding{"f": {Function: "f () { :; }"}, "c": {Alias: "cd /"}})
-	for _, command := range []string{"echo hi", "ls | wc", "(cd src; x=1)", "echo $(cd /; pwd) >out", "A=1 make", "bash -c 'cd /'", "true && ls", "command -v ls"} {
-		if !Judge(command, shell).Stateless {
-			t.Errorf("%q is not stateless", command)
-		}
-	}
-	for _, command := range []string{
-		"cd src", "x=1", "export A", "f", "c", "g() { :; }", "alias a=b", "set -f", "shopt -s extglob", "umask 077", "trap : INT", "exec 3>a",
-		"echo ${x:=1}", "echo $((x++))", "((x = 1))", "printf -v x a", "read x", "ls | read x", "sleep 1 &", "for i in a; do :; done", "eval $x",
-		". ./a", "$(cat a)", "command cd /", "{ cd /; }", "ls {fd}>a", "[[ a =~ b ]]", "unset x", "exit", "echo 'a", "time cd /", "A=${x:=1} ls",
-	} {
-		if Judge(command, shell).Stateless {
-			t.Errorf("%q is stateless", command)
-		}
-	}
-}
-
 func TestSyntaxError(t *testing.T) {
 	for command, want := range map[string]bool{`echo "abc`: true, "fi": true, `bash -c 'echo "'`: false, "cat <<E\nbody": false} {
 		if got := Judge(command, Shell{}).SyntaxError; got != want {

@@ -159,7 +159,6 @@ func isWord(r rune) bool {
 }
 
 func (j *judge) bind(key string, v variable) {
-	j.touch()
 	j.st = j.st.with(key, v)
 }
 

@@ -75,7 +75,4 @@ type Verdict struct {
 	Calls [][]string
 	// SyntaxError reports that the text did not parse, so it is [Opaque] if bash accepts it.
 	SyntaxError bool
-	// Stateless reports that the command surely leaves the shell's own state as it was:
-	// directory, variables, functions, aliases, options, traps, jobs and descriptors.
-	Stateless bool
 }

@@ -62,8 +62,7 @@ func (j *judge) stmt(s *sh.Stmt, in []state) flow {
 	outer := j.enter()
 	defer j.leave(outer)
 	if s.Background {
-		j.touch()
-		j.subshell, j.forked = true, true
+		j.forked = true
 	}
 	j.testing = j.testing || s.Negated
 	var f flow
@@ -91,7 +90,7 @@ func (j *judge) command(cmd sh.Command, in []state) flow {
 	case *sh.Block:
 		return j.stmts(c.Stmts, in)
 	case *sh.Subshell:
-		j.subshell, j.exits = true, nil
+		j.exits = nil
 		j.stmts(c.Stmts, in)
 		return either(in...)
 	case *sh.BinaryCmd:
@@ -109,8 +108,7 @@ func (j *judge) command(cmd sh.Command, in []state) flow {
 		}
 		return j.stmt(c.Stmt, in)
 	case *sh.CoprocClause:
-		j.touch()
-		j.subshell, j.forked, j.in = true, true, stream{anything, true}
+		j.forked, j.in = true, stream{anything, true}
 		j.stmt(c.Stmt, in)
 		return either(in...)
 	}
@@ -145,7 +143,6 @@ func (j *judge) expanding(cmd sh.Command) flow {
 	case *sh.ArithmCmd:
 		j.arithmetic(c.X)
 	case *sh.LetClause:
-		j.touch()
 		j.arithmetic(c.Exprs...)
 	default:
 		j.add(Opaque, "is syntax that has no rule", "")
@@ -185,15 +182,15 @@ func (j *judge) binary(c *sh.BinaryCmd, in []state) flow {
 }
 
 func (j *judge) pipeline(chain []*sh.BinaryCmd, in []state) flow {
-	out, subshell := j.out, j.subshell
+	out := j.out
 	j.forked, j.exits = true, nil
 	stage := chain[0].X
 	for _, link := range chain {
-		j.out, j.subshell = &output{}, true
+		j.out = &output{}
 		j.stmt(stage, in)
 		j.in, stage = stream{j.out.text, true}, link.Y
 	}
-	j.out, j.subshell = out, subshell // under lastpipe the last stage can change the shell
+	j.out = out
 	j.stmt(stage, in)
 	return either(in...)
 }
@@ -336,9 +333,6 @@ func (j *judge) test(x sh.TestExpr) (words []string) {
 		if left, right := j.test(x.X), j.test(x.Y); len(left) == 1 && len(right) == 1 {
 			words = []string{left[0], x.Op.String(), right[0]}
 		}
-		if x.Op == sh.TsReMatch {
-			j.touch() // BASH_REMATCH
-		}
 	}
 	return words
 }
@@ -346,7 +340,7 @@ func (j *judge) test(x sh.TestExpr) (words []string) {
 func (j *judge) arithmetic(list ...sh.ArithmExpr) {
 	defer j.leave(j.enter())
 	changes := func(x sh.ArithmExpr) {
-		if j.touch(); bareName(x) != "" {
+		if bareName(x) != "" {
 			j.assign(bareName(x), scalar(someName))
 		}
 	}
@@ -357,9 +351,7 @@ func (j *judge) arithmetic(list ...sh.ArithmExpr) {
 			if sh.ValidName(text) {
 				text = j.variable(text).value()
 			}
-			if j.subscript(text); text != "" && !number(text) {
-				j.touch() // a value is itself evaluated, and may assign
-			}
+			j.subscript(text)
 		case *sh.ParenArithm:
 			j.arithmetic(x.X)
 		case *sh.UnaryArithm:
