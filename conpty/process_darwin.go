@@ -1,6 +1,7 @@
 package conpty
 
 import (
+	"maps"
 	"os"
 	"slices"
 
@@ -16,7 +17,8 @@ func executable() (string, error) { return os.Executable() }
 // adoptOrphans does nothing: on macOS a process that leaves its parent and its session has left the tree.
 func adoptOrphans() {}
 
-func processTable() map[int]entry {
+// processTable returns all pids, in order, and a way to look at each.
+func processTable() ([]int, func(int) (entry, bool)) {
 	const zombie = 5
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	table := make(map[int]entry, len(all))
@@ -29,7 +31,7 @@ func processTable() map[int]entry {
 			}, session}
 		}
 	}
-	return table
+	return slices.Sorted(maps.Keys(table)), func(pid int) (entry, bool) { e, ok := table[pid]; return e, ok }
 }
 
 func commandLine(pid int) string {

@@ -50,14 +50,17 @@ func numbered(dir string) []int {
 	return numbers
 }
 
-func processTable() map[int]entry {
-	table := map[int]entry{}
-	for _, pid := range numbered("/proc") {
-		if e, ok := lookup(pid); ok {
-			table[pid] = e
+// processTable returns all pids, in order, and a way to look at each as it first was.
+func processTable() ([]int, func(int) (entry, bool)) {
+	seen := map[int]entry{}
+	return numbered("/proc"), func(pid int) (e entry, ok bool) {
+		if e, ok = seen[pid]; !ok {
+			if e, ok = lookup(pid); ok {
+				seen[pid] = e
+			}
 		}
+		return e, ok
 	}
-	return table
 }
 
 func lookup(pid int) (entry, bool) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // family finds the processes under a keeper.
@@ -17,17 +19,24 @@ type entry struct {
 	session int
 }
 
-func (f family) list() []Process {
-	table := processTable()
-	var found []Process
-	for pid, e := range table {
-		if f.has(pid, func(pid int) (entry, bool) { e, ok := table[pid]; return e, ok }) {
+func (f family) list() (found []Process) {
+	pids, lookup := processTable()
+	foreign := map[int]bool{0: true} // a session lies wholly inside the tree or outside, and is cheap to ask for
+	for _, pid := range pids {
+		session, err := unix.Getsid(pid)
+		if err != nil || foreign[session] {
+			continue
+		}
+		switch e, alive := lookup(pid); {
+		case !alive:
+		case f.has(pid, lookup):
 			e.Desktop = slices.Contains(desktopPrograms, e.Name) && !strings.Contains(commandLine(pid), "-headless")
 			e.Inner = innerPID(pid)
 			found = append(found, e.Process)
+		case e.session != f.keeper:
+			foreign[e.session] = true
 		}
 	}
-	slices.SortFunc(found, func(a, b Process) int { return a.PID - b.PID })
 	return found
 }
 

@@ -22,7 +22,7 @@ _gb() {
 _ge() {
   __gbsh[running]='' __gbsh[exiting]=''
   _gc=("${1-${__gbsh[status]}}" "$-" in-trap)
-  builtin set +euxvET +o pipefail
+  [[ ${__gbsh[direct]} && $# != 0 ]] || builtin set +euxvET +o pipefail
   # After unwinding out of a trap bash believes that it is still in one, which spoils BASH_COMMAND and `return`.
   if (($#)) || { [[ $BASH_COMMAND == *BASH_COMMAND* ]] && ! __gbsh_bare && ((PIPESTATUS == 77)); }; then _gc[2]=-; fi
   [[ ! -t 0 && ${__gbsh[*]@a} == A* ]] && builtin read -rN"${2-18}" '_gc[3]' || builtin exit "${_gc[0]}"

@@ -6,6 +6,8 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/parser"
+
+	"gbsh/cmd/gbsh/internal/reply"
 )
 
 const maxLine = 64 << 10 // characters
@@ -16,7 +18,7 @@ type pipe struct {
 	palette palette
 	emit    func(string)
 	parser  ansi.Parser
-	runes   runes
+	runes   reply.Runes
 	style   uv.Style
 	pen     string
 	cells   []cell
@@ -32,7 +34,7 @@ func newPipe(palette palette, emit func(string)) *pipe {
 }
 
 func (p *pipe) write(output []byte) {
-	for _, r := range p.runes.decode(output) {
+	for _, r := range p.runes.Decode(output) {
 		switch {
 		case r == '\n':
 			p.parser.Reset() // so that a sequence with no end hides only its own line
@@ -98,20 +100,4 @@ func (p *pipe) sequence(command ansi.Cmd, params ansi.Params) {
 			p.emit(p.take())
 		}
 	}
-}
-
-// runes holds the start of a character whose rest is still to come.
-type runes struct{ held []byte }
-
-func (r *runes) decode(input []byte) string {
-	all := append(r.held, input...)
-	end := len(all)
-	for i := end - 1; i >= max(0, len(all)-3); i-- {
-		if utf8.RuneStart(all[i]) && !utf8.FullRune(all[i:]) {
-			end = i
-		}
-	}
-	text := string(all[:end])
-	r.held = append(all[:0], all[end:]...)
-	return text
 }

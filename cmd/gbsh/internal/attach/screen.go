@@ -3,11 +3,9 @@ package attach
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/ansi/parser"
 	"github.com/charmbracelet/x/vt"
 
 	"gbsh/cmd/gbsh/internal/reply"
@@ -15,31 +13,26 @@ import (
 
 // screen is one job's terminal. Each job has its own, so its clears and cursor moves reach nothing else.
 type screen struct {
-	*vt.Emulator
+	*reply.Emulator
 	palette    palette
 	emit       func(string)
-	runes      runes
-	parser     ansi.Parser // tells text from codes, ahead of the emulator
-	emitted    []string    // the top rows as they were emitted; they count again if they change
-	wide       bool        // it has had double-width characters
-	cursorKeys bool        // the program wants the arrows in application mode
+	emitted    []string // the top rows as they were emitted; they count again if they change
+	cursorKeys bool     // the program wants the arrows in application mode
 }
 
 func newScreen(cols, rows int, palette palette, emit func(string)) *screen {
 	s := &screen{palette: palette, emit: emit}
-	s.parser.SetParamsSize(parser.MaxParamsSize)
-	s.parser.SetDataSize(1)
-	s.reset(cols, rows)
+	s.Emulator = reply.NewEmulator(cols, rows, s.setUp)
 	return s
 }
 
-func (s *screen) reset(cols, rows int) {
-	s.Emulator, s.emitted = reply.NewEmulator(cols, rows), nil
-	s.SetCallbacks(vt.Callbacks{
+func (s *screen) setUp(e *vt.Emulator) {
+	s.emitted = nil
+	e.SetCallbacks(vt.Callbacks{
 		EnableMode:  func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys || mode == ansi.ModeCursorKeys },
 		DisableMode: func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys && mode != ansi.ModeCursorKeys },
 	})
-	s.RegisterCsiHandler('J', func(params ansi.Params) bool {
+	e.RegisterCsiHandler('J', func(params ansi.Params) bool {
 		const eraseScrollback = 3
 		n, _, _ := params.Param(0, 0)
 		return n == eraseScrollback
@@ -47,31 +40,7 @@ func (s *screen) reset(cols, rows int) {
 }
 
 func (s *screen) write(output []byte) {
-	defer func() {
-		if recover() != nil { // the emulator trusts its input too much
-			s.reset(s.Width(), s.Height())
-		}
-	}()
-	var pending []byte
-	for _, r := range s.runes.decode(output) {
-		isText := s.parser.State() == parser.GroundState && r >= ' '
-		width := 1
-		if r < utf8.RuneSelf {
-			s.parser.Advance(byte(r))
-		} else if width = ansi.StringWidth(string(r)); !isText {
-			continue
-		}
-		// The emulator loses a double-width character at the right edge, so the line is broken for it.
-		if s.wide = s.wide || width > 1; s.wide && isText && width > 0 {
-			_, _ = s.Write(pending)
-			pending = pending[:0]
-			if at := s.CursorPosition(); at.X == s.Width()-1 && (width > 1 || s.CellAt(at.X, at.Y).IsZero()) {
-				pending = append(pending, "\r\n"...)
-			}
-		}
-		pending = utf8.AppendRune(pending, r)
-	}
-	_, _ = s.Write(pending)
+	s.Feed(output)
 	s.emitScrolled()
 }
 

@@ -7,6 +7,8 @@ import (
 	"syscall"
 
 	"golang.org/x/term"
+
+	"gbsh/cmd/gbsh/internal/reply"
 )
 
 // IsTerminal reports whether a file is a terminal.
@@ -33,13 +35,13 @@ func openTerminal() (*terminal, error) {
 	t.keys = make(chan string)
 	go func() {
 		defer close(t.keys)
-		var runes runes
+		var runes reply.Runes
 		for buffer := make([]byte, 4<<10); ; {
 			n, err := readKeys(buffer)
 			if err != nil {
 				return
 			}
-			t.keys <- runes.decode(buffer[:n])
+			t.keys <- runes.Decode(buffer[:n])
 		}
 	}()
 	return t, nil

@@ -85,6 +85,7 @@ func serve(cmd *cobra.Command, home string, options daemon.Options) error {
 	} else {
 		fmt.Println("The gbsh daemon is running. Ctrl-C or 'gbsh daemon stop' ends it and its sessions.")
 	}
+	oneThread()
 	daemon.Serve(ctx, listener, options)
 	return nil
 }

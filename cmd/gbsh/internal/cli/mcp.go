@@ -24,7 +24,8 @@ func init() {
 			if err != nil {
 				return err
 			}
-			return mcpserver.Serve(cmd.Context(), front, version)
+			oneThread()
+			return mcpserver.Serve(cmd.Context(), front, version, pollableStdin())
 		},
 	})
 }

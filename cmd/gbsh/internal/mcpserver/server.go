@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -25,7 +27,7 @@ type server struct {
 }
 
 // Serve serves one client on stdin and stdout, until it closes stdin.
-func Serve(ctx context.Context, front *agent.Front, release string) error {
+func Serve(ctx context.Context, front *agent.Front, release string, stdin io.ReadCloser) error {
 	go front.Client() //nolint:errcheck // the daemon starts while the client says hello; a call reports any failure
 	s := &server{Front: front}
 	protocol := mcp.NewServer(&mcp.Implementation{Name: "gbsh", Version: release},
@@ -42,7 +44,7 @@ func Serve(ctx context.Context, front *agent.Front, release string) error {
 		protocol.AddTool(tool, s.handle)
 	}
 	// JSON may make the longest command six times as long, and one that is too long must still get its error.
-	return protocol.Run(ctx, &mcp.StdioTransport{MaxLineLength: 64 << 20})
+	return protocol.Run(ctx, &mcp.IOTransport{Reader: stdin, Writer: os.Stdout, MaxLineLength: 64 << 20})
 }
 
 func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

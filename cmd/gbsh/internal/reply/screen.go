@@ -9,13 +9,13 @@ import (
 
 // screen is a terminal that a job's output is drawn on.
 type screen struct {
-	*vt.Emulator
+	*Emulator
 	shown     []string // the lines of the ordinary screen when it was last read
 	fullShown []string // those of a full-screen program
 }
 
 func newScreen(cols, rows int) *screen {
-	return &screen{Emulator: NewEmulator(cols, rows)}
+	return &screen{Emulator: NewEmulator(cols, rows, func(*vt.Emulator) {})}
 }
 
 // draw returns the text that output changes: all of a full-screen program's, and else from the first changed line on.
@@ -25,7 +25,7 @@ func (s *screen) draw(output []byte, cols, rows int) []byte {
 	}
 	var lines []string
 	for chunk := range slices.Chunk(output, 1024) { // so that few lines are ever held as cells
-		_, _ = s.Write(chunk)
+		s.Feed(chunk)
 		for _, line := range s.Scrollback().Lines() {
 			lines = append(lines, strings.TrimRight(line.String(), " "))
 		}

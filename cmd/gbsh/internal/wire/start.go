@@ -39,7 +39,9 @@ func connect(home string, hello Hello) (*Client, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startLimit)
 	defer cancel()
 	lock := flock.New(shared.file(".start"))
-	if _, err := lock.TryLockContext(ctx, 3*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, 3*time.Millisecond); err != nil && OwnRank() == Confined {
+		return nil, fmt.Errorf("gbsh is in a sandbox here, so no other daemon serves it, and it cannot start its own: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	}
 	defer lock.Unlock() //nolint:errcheck // it ends with the process at the latest
