@@ -35,7 +35,7 @@ func (r *request) bash() (wire.Response, error) {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return r.refuse(h, refused.Result), nil
 	} else if busy, ok := errors.AsType[*session.BusyError](err); ok {
-		return r.refuse(h, busyResult(busy.Job)), nil
+		return r.refuse(h, r.busy(busy.Job)), nil
 	} else if err != nil {
 		return wire.Response{}, err
 	}

@@ -31,8 +31,10 @@ type request struct {
 }
 
 var operations = map[wire.Op]func(*request) (wire.Response, error){
-	wire.Bash: (*request).bash, wire.Output: (*request).output, wire.Input: (*request).input, wire.Kill: (*request).kill,
-	wire.Info: (*request).info, wire.Run: (*request).run, wire.Stdin: (*request).feedStdin, wire.Type: (*request).typeKeys,
+	wire.Bash: sandboxed((*request).bash), wire.Output: sandboxed((*request).output), wire.Input: sandboxed((*request).input),
+	wire.Kill: sandboxed((*request).kill), wire.Info: sandboxed((*request).info),
+
+	wire.Run: (*request).run, wire.Stdin: (*request).feedStdin, wire.Type: (*request).typeKeys,
 	wire.Follow: (*request).follow, wire.Resize: (*request).resize, wire.List: (*request).list, wire.Approve: (*request).approve,
 	wire.Stop: (*request).stopDaemon,
 }

@@ -69,10 +69,14 @@ func (r *request) refuse(h *hosted, result wire.Result) wire.Response {
 	return wire.Response{Result: result}
 }
 
-func busyResult(holder *session.Job) wire.Result {
+func (r *request) busy(holder *session.Job) wire.Result {
+	elsewhere := "run_in_background"
+	if r.Caller.Sandbox == nil {
+		elsewhere += " or another session"
+	}
 	return wire.Result{Status: wire.Busy, Job: holder.ID, ExitCode: session.NoExitCode, Text: fmt.Sprintf(
 		"[busy: job %s (%s) holds this shell, so the command did not run. Wait with bash_output, answer with bash_input, "+
-			"end it with bash_kill, or use run_in_background or another session]", holder.ID, summary(holder.Text))}
+			"end it with bash_kill, or use %s]", holder.ID, summary(holder.Text), elsewhere)}
 }
 
 func (t *tracked) facts(state session.Result) wire.Result {

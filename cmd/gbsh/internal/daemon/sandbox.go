@@ -27,12 +27,9 @@ type sandbox struct {
 // escalated tags a job that was granted a wider mode than its session's.
 type escalated wire.Mode
 
-// The agent's operations all pass through the sandbox's door.
-func init() {
-	for _, op := range []wire.Op{wire.Bash, wire.Output, wire.Input, wire.Kill, wire.Info} {
-		operation := operations[op]
-		operations[op] = func(r *request) (wire.Response, error) { return r.throughSandbox(operation) }
-	}
+// sandboxed makes an agent's operation pass through the sandbox's door.
+func sandboxed(operation func(*request) (wire.Response, error)) func(*request) (wire.Response, error) {
+	return func(r *request) (wire.Response, error) { return r.throughSandbox(operation) }
 }
 
 func (r *request) throughSandbox(operation func(*request) (wire.Response, error)) (wire.Response, error) {

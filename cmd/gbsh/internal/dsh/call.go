@@ -127,9 +127,6 @@ func (s *sandbox) confinement() wire.Confinement {
 // annotate adds to a text what the sandbox had to do with it. The words for a denial are DSH's, which its models know.
 func (c *call) annotate(request agent.Call, r wire.Result, text string) string {
 	box := c.member.sandbox.Load()
-	if r.Status == wire.Busy {
-		text = strings.Replace(text, " or another session]", "]", 1) // there is none to use
-	}
 	if c.wider != nil {
 		if box = c.wider; request.Op == wire.Bash && r.Job != "" && r.Status != wire.Denied && r.Status != wire.ApprovalRequired {
 			text = wire.AddNote(text, fmt.Sprintf("ran with %s in a copy of the shell, whose changes of state do not last", box.Mode))
