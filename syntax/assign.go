@@ -57,11 +57,8 @@ func (j *judge) assign(name string, v variable) {
 	}
 	if old, _ := j.bound(j.st, name); old != nil {
 		v.exported = v.exported || old.exported && v.values != nil
-	} else if b, asked := j.living[name]; asked || len(j.wanted) > 0 && slices.Contains(j.wanted, name) {
-		if !asked {
-			b = j.lookup(name)
-		}
-		v.exported = v.exported || b.Set && !b.Unexported
+	} else if b := j.lookup(name); b.Set && !b.Unexported {
+		v.exported = true
 	}
 	j.bind(name, v)
 }

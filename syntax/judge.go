@@ -61,7 +61,6 @@ type judge struct {
 	verdict Verdict
 	disk    disk
 	living  map[string]Binding // what Lookup has told
-	wanted  []string           // names to ask about in the next Lookup
 
 	st state // at the simple command in hand
 	frame

@@ -138,17 +138,6 @@ func TestProgramsOnThePath(t *testing.T) {
 	expect(t, shell, "wc README.md", ReadOnly)
 }
 
-func TestOneLookupForATypicalCommand(t *testing.T) {
-	shell := newShell(t)
-	for _, command := range []string{"ls", `cd src && grep -n "$A" $B | head -$((N + 1)) >~/x`, "X=1 timeout 5 go test ./...", "for f in $L; do wc $f; done"} {
-		calls := 0
-		shell.Lookup = func([]string) map[string]Binding { calls++; return nil }
-		if Judge(command, shell); calls != 1 {
-			t.Errorf("%q took %d lookups", command, calls)
-		}
-	}
-}
-
 func TestCwdAndEnv(t *testing.T) {
 	shell := newShell(t)
 	env := func(name, value string) map[string]*string { return map[string]*string{name: &value, "GONE": nil} }

@@ -12,14 +12,11 @@ import (
 
 var parsers = sync.Pool{New: func() any { return sh.NewParser() }}
 
-// parse parses bash text and notes the names in it for the next Lookup.
+// parse parses bash text.
 func (j *judge) parse(text string) (*sh.File, error) {
 	file, err := j.parseStrictly(text)
 	if end, ok := unclosedHeredoc(err); ok { // bash only warns
 		file, err = j.parseStrictly(text + "\n" + end)
-	}
-	if err == nil && j.shell.Lookup != nil {
-		j.noteNames(file)
 	}
 	return file, err
 }
@@ -72,39 +69,6 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 		panic(tooMuch{})
 	}
 	return n, err
-}
-
-func (j *judge) noteNames(file *sh.File) {
-	depth := 0
-	sh.Walk(file, func(node sh.Node) bool {
-		if node == nil {
-			depth--
-			return true
-		}
-		j.spend(1)
-		if depth++; depth > 100*maxDepth {
-			panic(tooMuch{})
-		}
-		switch n := node.(type) {
-		case *sh.CallExpr:
-			if len(n.Args) > 0 {
-				j.want(n.Args[0].Lit())
-			}
-		case *sh.Assign:
-			if n.Name != nil {
-				j.want(n.Name.Value)
-			}
-		case *sh.ParamExp:
-			if n.Param != nil && sh.ValidName(n.Param.Value) {
-				j.want(n.Param.Value)
-			}
-		case *sh.BinaryArithm:
-			j.want(bareName(n.X), bareName(n.Y))
-		case *sh.UnaryArithm:
-			j.want(bareName(n.X))
-		}
-		return true
-	})
 }
 
 // source returns the text of a node of the tree in hand.

@@ -25,7 +25,7 @@ type Shell struct {
 	Started time.Time
 
 	// Lookup tells what names mean in the shell, and may leave out those that mean nothing.
-	// A typical command needs one call. Names hold only letters, digits and _ . : + @ / [ -
+	// It is called once a name, so it should be quick. Names hold only letters, digits and _ . : + @ / [ -
 	// and are not all valid as variables. With a nil Lookup no name is bound.
 	Lookup func(names []string) map[string]Binding
 }

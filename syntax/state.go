@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	sh "mvdan.cc/sh/v3/syntax"
 )
@@ -115,37 +114,14 @@ func (j *judge) livingVariable(name string) variable {
 	return variable{}
 }
 
-// lookup asks the living shell about a name, and in the same call about all that may be needed later.
+// lookup tells what a name means in the living shell.
 func (j *judge) lookup(name string) Binding {
-	if b, ok := j.living[name]; ok || j.shell.Lookup == nil || !askable(name) {
-		return b
+	b, ok := j.living[name]
+	if !ok && j.shell.Lookup != nil && askable(name) {
+		b = j.shell.Lookup([]string{name})[name]
+		put(&j.living, name, b)
 	}
-	if j.living == nil {
-		j.living = map[string]Binding{}
-		j.want("PATH", "HOME", "IFS", "CDPATH")
-	}
-	j.want(name)
-	slices.Sort(j.wanted)
-	names := slices.Compact(j.wanted)
-	j.wanted = nil
-	began := time.Now()
-	found := j.shell.Lookup(names)
-	if j.steps < freeSteps { // waiting for bash is not this command's doing
-		j.deadline = j.deadline.Add(time.Since(began))
-	}
-	j.spend(64)
-	for _, name := range names {
-		j.living[name] = found[name]
-	}
-	return j.living[name]
-}
-
-func (j *judge) want(names ...string) {
-	for _, name := range names {
-		if _, ok := j.living[name]; !ok && askable(name) {
-			j.wanted = append(j.wanted, name)
-		}
-	}
+	return b
 }
 
 func askable(name string) bool {
