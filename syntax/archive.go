@@ -7,8 +7,15 @@ import (
 
 func (j *judge) dd(c *call) {
 	j.add(ReadOnly, "only reads", "")
+	given := func(prefixes string) bool {
+		return slices.ContainsFunc(c.operands, func(s string) bool { return hasPrefix(s, prefixes) })
+	}
+	huge := !given("count=") || slices.ContainsFunc(c.operands, func(s string) bool { return hasPrefix(s, "bs= count=") && strings.ContainsAny(s[3:], "GT") })
 	for _, arg := range c.operands {
 		if name, ok := strings.CutPrefix(arg, "of="); ok {
+			if huge && given("if=/dev/zero if=/dev/random if=/dev/urandom") && !j.discards(name) {
+				j.add(Mutating, "can fill the disk", "")
+			}
 			j.write(name)
 			j.empty(name, false)
 		} else if name, ok := strings.CutPrefix(arg, "if="); ok {

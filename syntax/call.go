@@ -15,6 +15,11 @@ func (j *judge) simple(c *sh.CallExpr) flow {
 	if !sure {
 		args = j.fields(c.Args)
 	}
+	if j.script == nil && among(at(args, 0), "echo printf") {
+		for _, word := range c.Args {
+			j.shows(word.Parts)
+		}
+	}
 	before := j.st
 	prefix := len(args) > 0 || alias != ""
 	for _, a := range c.Assigns {
@@ -43,6 +48,23 @@ func (j *judge) simple(c *sh.CallExpr) flow {
 		names = append(names, a.Name.Value)
 	}
 	return flow{j.restore(f.ok, during, before, names), j.restore(f.failed, during, before, names)}
+}
+
+// shows judges printing a word, which may reach the agent and so its provider.
+func (j *judge) shows(parts []sh.WordPart) {
+	for _, part := range parts {
+		switch p := part.(type) {
+		case *sh.DblQuoted:
+			j.shows(p.Parts)
+		case *sh.ParamExp:
+			if p.Param == nil || p.Length || p.Slice != nil || p.Exp != nil || !secretName(p.Param.Value) {
+				continue
+			}
+			if own, _ := j.bound(j.st, p.Param.Value); own == nil {
+				j.add(Mutating, "prints the secret in "+p.Param.Value, "print "+p.Param.Value)
+			}
+		}
+	}
 }
 
 // restore gives keys the meaning that they had before, in states that came from during.
@@ -291,7 +313,7 @@ func (j *judge) program(args []string) {
 		j.print(anything)
 		if len(args) == 2 && among(args[1], "--version --help") {
 			j.add(ReadOnly, "only prints its version or help", "")
-		} else if (j.dialect == powershell || args[0][0] < 'a') && readingCmdlet(args[0]) {
+		} else if (j.dialect == powershell || args[0][0] < 'a') && readingCmdlet(args) {
 			j.add(ReadOnly, "only reads", "")
 		} else {
 			j.unknown(args[0], args[1:])

@@ -28,6 +28,8 @@ func mutation(effect string) (rule string, narrow bool) {
 		return "can delete or change stored data", true
 	case "secret":
 		return "reveals or changes credentials", true
+	case "release":
+		return "makes a release", true
 	case "launch":
 		return "opens another application", true
 	}
@@ -78,8 +80,12 @@ func (j *judge) applyToFiles(effect string, c *call) bool {
 		}
 		j.add(ReadOnly, "only reads", "")
 		each(operands, j.read)
-		if c.has("-l -L --files-with-matches --files") && len(operands) <= 1 {
-			c.output = j.filesIn(or(operands, ".")[0])
+		if c.args[0] == "rg" || c.has("-r -R --recursive") {
+			each(operands, j.readTree)
+		}
+		if c.has("-l -L --files-with-matches --files") {
+			c.output = ""
+			each(or(operands, "."), func(name string) { c.output += j.filesIn(name) })
 		} else if len(operands) == 0 && !c.has("-o -c -n") {
 			c.output = j.someLines()
 		}
@@ -87,6 +93,20 @@ func (j *judge) applyToFiles(effect string, c *call) bool {
 		j.add(ReadOnly, "only reads", "")
 		j.read(at(operands, 0))
 		each(from(operands, 1), write)
+	case "compress": // the file gives way to its packed form
+		if j.apply("write", c); slices.ContainsFunc(operands, envFile) && !c.has("-k --keep") {
+			j.apply("discard", c)
+		}
+	case "split":
+		j.apply("edit", c)
+		j.apply("convert", c)
+	case "replace": // a pattern, its replacement, then the files to change
+		j.add(ReadOnly, "only reads", "")
+		each(from(operands, 2), write)
+	case "pager": // an operand that begins with + is keys for it
+		if j.apply("read", c); slices.ContainsFunc(operands, func(s string) bool { return hasPrefix(s, "+") && strings.ContainsAny(s, "!|") }) {
+			j.apply("opaque", c)
+		}
 	case "first": // writes to its first operand
 		if !c.has("-path -literalpath -filepath") {
 			write(at(operands, 0))
@@ -149,6 +169,13 @@ func (j *judge) applyToCode(effect string, c *call) bool {
 	case "wrap":
 		j.add(ReadOnly, "only reads", "")
 		j.wrap(c, operands)
+	case "elsewhere": // it runs a command where paths and names may mean something else
+		j.apply("opaque", c)
+		j.child(strings.Join(operands, " "), nil)
+	case "run": // builds the project's program and passes it the operands
+		if j.build(c); c.dashes >= 0 {
+			j.scriptArguments(c.name, operands[c.dashes:])
+		}
 	case "wrap2": // an operand of its own comes first
 		j.wrap(c, from(operands, 1))
 	case "env", "sudo":
@@ -228,7 +255,7 @@ func (j *judge) applyToCode(effect string, c *call) bool {
 	case "halt":
 		j.add(Catastrophic, "shuts the machine down", "")
 	case "disk":
-		j.add(Catastrophic, "can erase a disk, its backups or its way to start", "")
+		j.eraseDisk(c)
 	default:
 		return false
 	}
@@ -238,13 +265,30 @@ func (j *judge) applyToCode(effect string, c *call) bool {
 // applySpecial knows the effects that are made for one program or a few.
 func (j *judge) applySpecial(effect string, c *call) bool {
 	switch effect {
-	case "echo", "printf", "cat", "pwd", "dirname", "basename", "realpath", "mktemp", "name", "quiet", "names", "files", "toplevel":
+	case "echo", "printf", "cat", "pwd", "dirname", "basename", "realpath", "mktemp", "name", "quiet", "names", "files", "toplevel", "yes":
 		j.add(ReadOnly, "only reads", "")
 		c.output = j.printed(effect, c)
 	case "date":
 		if j.apply("name", c); number(at(c.operands, 0)) {
 			j.apply("system", c)
 		}
+	case "query": // one name asks for a setting, and more changes it
+		if j.apply("info", c); len(c.operands) > 1 || strings.Contains(at(c.operands, 0), "=") {
+			j.apply("system", c)
+		}
+	case "status": // its verb comes after what it acts on
+		i := slices.IndexFunc(c.operands, func(s string) bool { return among(s, "show status set add delete exec reset") })
+		if j.apply("info", c); !among(at(c.operands, i), "show status") || slices.Contains(c.operands, "key=clear") {
+			j.apply("system", c)
+		}
+	case "setting": // prints the settings that it names
+		if j.apply("info", c); slices.ContainsFunc(c.operands, secretName) {
+			j.apply("secret", c)
+		}
+	case "git-add":
+		j.gitAdd(c)
+	case "git-reset":
+		j.gitReset(c)
 	case "lookup": // a name that is asked about can carry data out
 		if j.apply("info", c); slices.ContainsFunc(c.operands, unreadable) {
 			j.doubt(Opaque, "sends text that is only known when it runs", "")
@@ -369,6 +413,19 @@ func (j *judge) ownFile(c *call, name string) {
 	p := j.resolve(j.abs(name), true)
 	if z := j.zone(p); z != inProject && z != inTemp || name == "-" || j.disk.written[p] == fetched {
 		j.doubt(Opaque, "takes instructions from outside the project", c.name+" "+p)
+	}
+}
+
+// eraseDisk judges a tool that formats or partitions. An image in the project is only a file.
+func (j *judge) eraseDisk(c *call) {
+	last := at(c.operands, len(c.operands)-1)
+	switch {
+	case c.name == "parted" && len(c.operands) == 2 && last == "print":
+		j.apply("info", c)
+	case path.Ext(last) == ".img" && !rawDevice(j.resolve(j.abs(last), true)) && !slices.ContainsFunc(c.operands, rawDevice):
+		j.apply("destroy", c)
+	default:
+		j.add(Catastrophic, "can erase a disk, its backups or its way to start", "")
 	}
 }
 

@@ -16,13 +16,27 @@ func (j *judge) read(name string) {
 	case hasPrefix(p, "/dev/tcp/ /dev/udp/"):
 		j.add(Mutating, "opens a network connection", "connect to "+p)
 	case len(p) > 4096:
-	case secretFile(p), j.shell.Home != "" && j.same(p, j.abs(j.shell.Home)+"/.npmrc"):
+	case secretFile(p), j.homeSecret(p), envFile(p) && known(p) && j.zone(j.resolve(p, true)) == outside && j.places().project != "":
 		j.add(Mutating, "reads keys or credentials in "+p, "read "+p)
 	case j.shell.Home != "" && j.same(p, j.abs(j.shell.Home)):
 		j.add(Mutating, "reads the whole home folder, with its keys", "read "+p)
 	case isGlob(p) && strings.Contains(p, "/.") && slices.ContainsFunc(j.glob(p), secretFile),
 		j.link(p) != "" && secretFile(j.resolve(p, true)):
 		j.add(Mutating, "reads keys or credentials through "+p, "read "+p)
+	}
+}
+
+// homeSecret reports whether p is one of the home folder's settings or histories that tend to hold tokens.
+func (j *judge) homeSecret(p string) bool {
+	home := j.abs(j.shell.Home)
+	return j.within(p, home) && among(p[len(home):], `/.npmrc /.yarnrc.yml /.claude.json /.config /.docker /.m2/settings.xml /.gradle/gradle.properties
+		/.s3cfg /.boto /.bash_history /.zsh_history /.psql_history /.mysql_history`)
+}
+
+// readTree judges searching all under a folder.
+func (j *judge) readTree(name string) {
+	if p := j.logical(name); p == "/etc" || j.within(j.abs(j.shell.Home), p) {
+		j.add(Mutating, "searches all of "+p+", with its keys", "read "+p)
 	}
 }
 
@@ -75,6 +89,9 @@ func (j *judge) guarded() {
 func (j *judge) empty(name string, sure bool) {
 	if j.discards(name) {
 		return
+	}
+	if p, _ := j.target(name, false); strings.Contains(name, "**") && j.vital(p) != "" {
+		j.add(Catastrophic, "empties every file in "+j.vital(p), "")
 	}
 	for _, p := range j.glob(j.abs(name)) {
 		p = j.resolve(p, true)
@@ -162,14 +179,14 @@ func (j *judge) permissions(c *call) {
 	}
 	recursive := c.has("-R --recursive /t /r /s")
 	for _, name := range append(files, c.values("/f")...) {
-		if p, _ := j.target(name, true); recursive && j.vital(p) != "" {
+		if p, _ := j.target(name, true); (recursive || p == "/") && j.vital(p) != "" {
 			j.add(Catastrophic, "changes the permissions of all of "+j.vital(p), "")
 		}
 		j.write(name)
 	}
 	who, what, _ := strings.Cut(strings.ReplaceAll(mode, "=", "+"), "+")
 	loose := number(mode) && (len(mode) == 4 && mode[0] != '0' || strings.ContainsAny(mode[len(mode)-1:], "2367") || strings.Trim(mode, "0") == "") ||
-		recursive && strings.Contains(mode, "-") || strings.Contains(what, "s") || strings.ContainsAny(who, "oa") && strings.Contains(what, "w")
+		recursive && (strings.Contains(mode, "-") || among(mode, "644 664 600 444 400")) || strings.Contains(what, "s") || strings.ContainsAny(who, "oa") && strings.Contains(what, "w")
 	if c.args[0] != "chmod" || loose {
 		j.add(Mutating, "changes who may use files", strings.Join(c.args, " "))
 	}

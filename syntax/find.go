@@ -9,6 +9,9 @@ import (
 const findFilters = `-path -ipath -wholename -iwholename -regex -iregex -lname -ilname -newer -anewer -cnewer -mtime -atime -ctime -mmin -amin -cmin
 	-size -perm -user -group -uid -gid -links -inum -samefile -used -fstype`
 
+// Those that take no value.
+const findFlags = "-empty -nouser -nogroup -executable"
+
 // find follows find. What it finds is written as a pattern, such as src/**/*.o.
 func (j *judge) find(c *call) {
 	j.add(ReadOnly, "only reads", "")
@@ -43,11 +46,12 @@ func (j *judge) find(c *call) {
 		case among(arg, "-name -iname") && !among(at(args, i-1), "! -not"):
 			i++
 			name = at(args, i)
-		case among(arg, findFilters) || among(arg, "-name -iname -empty") || strings.HasPrefix(arg, "-newer"):
+		case among(arg, findFilters) || among(arg, "-name -iname") || among(arg, findFlags) || strings.HasPrefix(arg, "-newer") ||
+			among(arg, "-type -xtype") && among(at(args, i+1), "l p s") && !among(at(args, i-1), "! -not"):
 			if name == "*" {
 				name = someName
 			}
-			if arg != "-empty" {
+			if !among(arg, findFlags) {
 				i++
 			}
 		case among(arg, "-o -or ,"):
@@ -72,9 +76,14 @@ func (j *judge) find(c *call) {
 			for i = start; i < len(args) && args[i] != ";" && (args[i] != "+" || args[i-1] != "{}"); {
 				i++
 			}
-			custom = true
+			command := args[min(start, len(args)):min(i, len(args))]
 			for _, file := range found() {
-				j.runOn(args[min(start, len(args)):min(i, len(args))], "{}", file)
+				j.runOn(command, "{}", file)
+			}
+			if !picksFiles(command) {
+				custom = true
+			} else if name == "*" {
+				name = someName
 			}
 		case unreadable(arg):
 			j.doubt(Opaque, "has an expression that is only known when it runs", "")
@@ -83,6 +92,11 @@ func (j *judge) find(c *call) {
 	if !custom {
 		c.output = strings.Join(found(), "\n") + "\n"
 	}
+}
+
+// picksFiles reports whether a command is a search that prints at most the names of the files that it is given.
+func picksFiles(command []string) bool {
+	return among(at(command, 0), "grep egrep fgrep") && findRule("grep").parse(command).has("-l -L -q")
 }
 
 // runOn follows a command in which mark stands for a file.
@@ -131,7 +145,11 @@ func (j *judge) xargs(c *call) {
 	command := or(c.operands, "echo")
 	marks := c.values("-I -i --replace -J")
 	if len(marks) == 0 {
-		j.out = nil
+		if picksFiles(command) {
+			c.output = ""
+		} else {
+			j.out = nil
+		}
 		j.run(slices.Concat(command, strings.Fields(input)))
 		return
 	}

@@ -21,6 +21,9 @@ func (j *judge) gitSetting(key, value string) {
 		j.influence("PAGER", value)
 	default:
 		j.add(Opaque, "sets git's "+key+", which can make it run other programs", "git setting "+key+"="+value)
+		if command, ok := strings.CutPrefix(value, "!"); ok {
+			j.child(command, nil)
+		}
 	}
 }
 
@@ -50,6 +53,22 @@ func (j *judge) gitCheckout(c *call) {
 	if c.has("-b --orphan --detach -t --track") || c.dashes < 0 && len(c.operands) <= 1 && !file {
 		j.apply("edit", c)
 	} else {
+		j.apply("discard", c)
+	}
+}
+
+func (j *judge) gitAdd(c *call) {
+	if j.apply("edit", c); slices.ContainsFunc(c.operands, func(s string) bool { return envFile(s) || secretFile(j.abs(s)) }) {
+		j.add(Mutating, "puts keys or credentials under version control", strings.Join(c.args, " "))
+	}
+}
+
+// gitReset tells unstaging from taking commits off the branch.
+func (j *judge) gitReset(c *call) {
+	first := at(c.operands, 0)
+	commit := strings.ContainsAny(first, "~^{") || hasPrefix(first, "origin/ upstream/") || among(first, "main master ORIG_HEAD") ||
+		len(first) >= 7 && strings.Trim(first, "0123456789abcdef") == ""
+	if j.apply("edit", c); commit && len(c.operands) == 1 && c.dashes != 0 {
 		j.apply("discard", c)
 	}
 }

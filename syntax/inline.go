@@ -1,8 +1,10 @@
 package syntax
 
 import (
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // What inline Python and JavaScript may use and still count as a quick look.
@@ -10,13 +12,14 @@ const (
 	plainModules = `sys json re math cmath datetime time collections itertools functools operator string textwrap random statistics decimal fractions
 		typing dataclasses enum ast inspect pprint platform hashlib base64 binascii struct uuid csv tomllib toml yaml unicodedata keyword heapq bisect
 		copy warnings traceback sysconfig site glob fnmatch difflib calendar zoneinfo secrets pathlib os io __future__
+		py_compile importlib.metadata xml html configparser urllib.parse ipaddress codecs locale shlex abc contextlib packaging
 		numpy scipy pandas sympy mpmath torch sklearn fs path util url crypto assert`
 	// Words in a name that suggest an effect.
 	activeWords = `write writelines save savez savetxt savefig dump remove removedirs rm rmdir rmtree unlink delete del drop truncate ftruncate rename renames move
 		mkdir makedirs touch chmod chown symlink link hardlink copyfile copytree cp system popen spawn fork kill killpg startfile
 		exec execute eval compile run call main connect send post put request fetch urlopen download upload install
 		commit flush migrate create update destroy clear reset purge getattr setattr builtins globals subclasses modules binding dlopen constructor
-		pickle unsafe ctypes ctypeslib memmap tofile breakpoint chdir fdopen`
+		pickle unsafe ctypes ctypeslib memmap tofile breakpoint chdir fdopen vars locals methodcaller attrgetter`
 	plainCalls = "print len str repr type dir int float list sorted hasattr isinstance require log stringify keys"
 )
 
@@ -27,7 +30,7 @@ func (j *judge) inline(c *call, language, code string) {
 	switch {
 	case unreadable(code) || len(code) > 16<<10:
 	case language == "perl":
-		plain = plainPerl(code)
+		plain = plainPerl(code) || !c.has("-M -m") && quietPerl(code)
 	case among(language, "python node nodejs bun tsx ts-node"):
 		plain = j.plainCode(code, language == "python")
 	}
@@ -41,22 +44,92 @@ func (j *judge) inline(c *call, language, code string) {
 		}
 	default:
 		j.add(Opaque, "runs inline code", "any inline "+language+" code")
+		j.plainHarm(code)
 	}
 }
 
-// plainCode reports whether code names nothing that suggests an effect. It reads strings as if
-// they were code, which errs on the safe side.
+// literals calls visit with each quoted string in code, and with the code since the one before. It returns the rest.
+func literals(code string, visit func(before, text string)) string {
+	for {
+		i := strings.IndexAny(code, `'"`)
+		if i < 0 {
+			return code
+		}
+		quote := code[i : i+1]
+		rest, ok := skipDelimited(code[i+1:], code[i], false)
+		if triple := strings.Repeat(quote, 3); strings.HasPrefix(code[i:], triple) {
+			quote = triple
+			_, rest, ok = strings.Cut(code[i+3:], triple)
+		}
+		if !ok {
+			return code
+		}
+		visit(code[:i], code[i+len(quote):len(code)-len(rest)-len(quote)])
+		code = rest
+	}
+}
+
+// plainHarm looks in code that cannot be followed for a catastrophic command or path that is passed as a whole literal.
+func (j *judge) plainHarm(code string) {
+	var walk func() // on the literal before, once it is known not to be the start of a longer string
+	check := func(after string) {
+		if walk != nil && hasPrefix(strings.TrimSpace(after), ") ,") {
+			if v := j.aside(walk); v.Class == Catastrophic {
+				j.add(Catastrophic, v.Rule, "")
+			}
+		}
+		walk = nil
+	}
+	check(literals(code, func(before, text string) {
+		j.spend(1)
+		check(before)
+		call, ok := strings.CutSuffix(strings.TrimSpace(before), "(")
+		line := call[strings.LastIndex(call, "\n")+1:]
+		switch name := call[len(strings.TrimRightFunc(call, isWord)):]; {
+		case !ok || strings.Contains(line, "#") || strings.Contains(line, "//"):
+		case among(name, "system popen Popen execSync shell_exec check_call check_output") || strings.HasSuffix(call, "subprocess."+name):
+			walk = func() { j.child(text, nil) }
+		case among(name, "rmtree rmSync rm_rf rm_r remove_tree"):
+			walk = func() { j.remove(text, true) }
+		}
+	}))
+}
+
+// withoutProse drops the strings of Python code that are only keys or messages.
+func withoutProse(code string) string {
+	var b strings.Builder
+	rest := literals(code, func(before, text string) {
+		// A quote in a comment would turn the code after it into a string.
+		if b.WriteString(before + " "); strings.ContainsAny(text, "({\n") || strings.Contains(before, "#") {
+			b.WriteString(text + " ")
+		}
+	})
+	return b.String() + rest
+}
+
+// quietPerl reports whether code names none of Perl's ways to run or change something.
+func quietPerl(code string) bool {
+	return !strings.Contains(code, "`") && !strings.Contains(code, "::") && !anyAmong(words(code), `system exec qx readpipe open sysopen dbmopen unlink
+		rename mkdir rmdir chmod chown utime link symlink truncate kill fork eval evalbytes do require use no syscall socket argv ee gee eeg ege`)
+}
+
+// plainCode reports whether code names nothing that suggests an effect. It reads a string that
+// could hold a call as if it were code, which errs on the safe side.
 func (j *judge) plainCode(code string, python bool) bool {
-	if strings.ContainsFunc(code, func(r rune) bool { return r > 127 }) && python || strings.Contains(code, `\x`) || strings.Contains(code, `\u`) ||
+	active := code
+	if python {
+		active = withoutProse(code)
+	}
+	if strings.ContainsFunc(active, func(r rune) bool { return r > 127 && unicode.IsLetter(r) }) && python || strings.Contains(code, `\x`) || strings.Contains(code, `\u`) ||
 		strings.Contains(code, "](") || strings.Contains(code, "__import__") || strings.Contains(code, "__dict__") {
 		return false
 	}
-	harmless := strings.NewReplacer("stdout.write", "", "stderr.write", "", "re.compile", "", "__main__", "").Replace(code)
+	harmless := strings.NewReplacer("stdout.write", "", "stderr.write", "", "re.compile", "", "__main__", "", "py_compile.compile", "", "py_compile", "").Replace(active)
 	if anyAmong(words(harmless), activeWords) || python && !plainOS(code) {
 		return false
 	}
 	for piece := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == '"' || r == '\'' }) {
-		if secretFile("/"+piece) && !strings.ContainsAny(piece, " (") {
+		if (secretFile(path.Clean("/"+piece)) || secretName(piece) && piece == strings.ToUpper(piece)) && !strings.ContainsAny(piece, " (") {
 			return false
 		}
 	}
@@ -99,7 +172,7 @@ func (j *judge) plainCode(code string, python bool) bool {
 	return !slices.ContainsFunc(modules, func(name string) bool {
 		top, _, _ := strings.Cut(name, ".")
 		own := strings.HasPrefix(name, "./") || top != "" && (j.exists(j.abs(top)) || j.exists(j.abs(top+".py")) || j.exists(j.abs("src/"+top)))
-		return !among(top, plainModules) && !own && !onlyLooks || riskyWord(name) != ""
+		return !among(top, plainModules) && !among(name, plainModules) && !own && !onlyLooks || riskyWord(name) != ""
 	})
 }
 

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -101,12 +102,20 @@ func (j *judge) module(c *call, name string) {
 	}
 }
 
+// packageTools gives the programs of well-known packages that are not named for them.
+var packageTools = map[string]string{
+	"typescript": "tsc", "@biomejs/biome": "biome", "@playwright/test": "playwright", "@angular/cli": "ng", "@nestjs/cli": "nest",
+	"@tailwindcss/cli": "tailwindcss", "@vscode/vsce": "vsce", "@tauri-apps/cli": "tauri",
+}
+
 // tool follows npx, uv run and their kin, which run a program of the project's environment.
 func (j *judge) tool(c *call, fetches bool) {
 	name := at(c.operands, 0)
 	if i := strings.LastIndex(name, "@"); i > 0 {
 		name = name[:i]
 	}
+	version := at(c.operands, 0)[len(name):]
+	name = cmp.Or(packageTools[name], name)
 	args := slices.Concat([]string{name}, from(c.operands, 1))
 	switch local := j.findUp("node_modules/.bin/"+name) != ""; {
 	case name == "":
@@ -114,7 +123,7 @@ func (j *judge) tool(c *call, fetches bool) {
 		j.listen(shellCode)
 	case among(path.Ext(name), ".py .js .mjs .ts .rb"):
 		j.runScript(name, args[1:], "other")
-	case fetches && !local && (findRule(name) == nil || name != c.operands[0] && !strings.HasSuffix(c.operands[0], "@latest") && !strings.ContainsAny(c.operands[0][len(name):], "0123456789")):
+	case fetches && !local && (findRule(name) == nil || version != "" && version != "@latest" && (!strings.ContainsAny(version, "0123456789") || strings.ContainsAny(version, ":/"))):
 		j.add(Mutating, "downloads and runs a package", c.name+" "+c.operands[0])
 	case findRule(name) == nil && (local || j.findUp(".venv/bin/"+name, ".venv/Scripts/"+name+".exe") != ""):
 		j.build(c)
@@ -212,6 +221,7 @@ func (j *judge) scriptArguments(name string, args []string) {
 	}
 	if !anyAmong(words(name), "test tests spec repro reproduce check verify debug runtests") {
 		j.goals(name, slices.DeleteFunc(slices.Concat([]string{name}, args[:min(2, len(args))]), func(s string) bool { return s != name && strings.ContainsAny(s, "/. ") }))
+		j.goals(name, slices.DeleteFunc(slices.Clone(from(args, 2)), func(s string) bool { return !strings.HasPrefix(s, "--") || !known(s) }))
 	}
 	for _, arg := range args {
 		if j.read(arg); !hasPrefix(arg, "/") && (len(arg) < 2 || arg[1] != ':') {

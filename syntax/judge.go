@@ -13,6 +13,7 @@ const (
 	anything = "\x00"              // any text
 	someName = "\x01"              // a harmless piece of a name, such as a number or a date
 	fetched  = anything + anything // what came from the network
+	endless  = fetched + anything  // output that never ends
 )
 
 // Limits on the work for one command. Beyond them it is opaque.

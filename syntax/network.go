@@ -27,7 +27,8 @@ func (j *judge) fetch(c *call) {
 		}
 	}
 	sent := slices.Concat(urls, c.values("-H --header -A --user-agent -b --cookie -e --referer"))
-	if slices.ContainsFunc(sent, func(s string) bool { return unreadable(s) || strings.HasPrefix(s, "@") }) {
+	if slices.ContainsFunc(sent, func(s string) bool { return unreadable(s) || strings.HasPrefix(s, "@") }) &&
+		slices.ContainsFunc(urls, leavesMachine) {
 		j.doubt(Opaque, "sends text that is only known when it runs", "")
 	}
 	data := c.values("-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string -T --upload-file --post-data --post-file --body-data --body-file -body -infile -form")
@@ -46,6 +47,12 @@ func (j *judge) fetch(c *call) {
 	}
 }
 
+func leavesMachine(url string) bool {
+	host, _, ended := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(url, "http://"), "https://"), "/")
+	name, port, _ := strings.Cut(host, ":")
+	return !among(name, "localhost 127.0.0.1") || port != "" && !number(port) || !ended && !known(host)
+}
+
 func (j *judge) githubAPI(c *call) {
 	fields := c.values("-f -F --field --raw-field --input")
 	query := at(c.operands, 0) == "graphql" && !c.has("--input") &&
@@ -59,27 +66,47 @@ func (j *judge) githubAPI(c *call) {
 	}
 }
 
-// cloud judges the tools that have thousands of subcommands, by their verbs.
+// Verbs of the tools that have thousands of subcommands.
+const (
+	changingVerbs = `create delete update set add remove rm rb cp mv sync put deploy destroy run start stop restart exec ssh scp invoke
+		apply patch scale reset terminate send publish import upload execute deallocate purge revoke disable enable kill rollback promote restore upgrade`
+	readingVerbs = "list ls describe get show tail read view whoami help lookup head filter scan query cat"
+	// These also name groups of subcommands, as in `logs delete`, so a later verb outranks them.
+	readingNouns = "status info logs log version search ps"
+)
+
+// cloud judges such a tool by the first verb that it is given.
 func (j *judge) cloud(c *call) {
-	for i, word := range c.operands[:min(5, len(c.operands))] {
+	verbs := c.operands[:min(6, len(c.operands))]
+	noun := ""
+	for i, word := range verbs {
 		verb, _, _ := strings.Cut(word, "-")
-		if among(verb, `create delete update set add remove rm rb cp mv sync put deploy destroy run start stop restart exec ssh invoke
-			apply patch scale reset terminate send publish import upload execute`) && (word != "run" || i > 0) {
-			break
-		}
-		if !among(verb, "list ls describe get show status info logs log tail read view version whoami help search lookup head filter scan query cat ps") {
-			continue
-		}
-		said := words(strings.Join(c.args[1:], " "))
 		switch {
-		case anyAmong(said, "secret secrets token password credentials keys decryption login") && word != "list-secrets":
-			j.apply("secret", c)
-		case word == "get-object":
-			j.write(c.operands[len(c.operands)-1])
-		default:
-			j.add(ReadOnly, "only reads", "")
+		case i == 0 && c.args[0] == "aws" && word != "help": // a service
+		case among(verb, changingVerbs) && (word != "run" || i > 0):
+			j.apply("remote", c)
+			return
+		case among(verb, readingVerbs), c.args[0] == "aws" && verb == "search":
+			j.cloudRead(c, word)
+			return
+		case among(word, readingNouns) && i >= len(verbs)-2: // at most a name follows
+			noun = word
 		}
-		return
 	}
-	j.apply("remote", c)
+	if noun != "" {
+		j.cloudRead(c, noun)
+	} else {
+		j.apply("remote", c)
+	}
+}
+
+func (j *judge) cloudRead(c *call, verb string) {
+	switch said := words(strings.Join(c.args[1:], " ")); {
+	case anyAmong(said, "secret secrets token password credentials keys decryption login") && verb != "list-secrets":
+		j.apply("secret", c)
+	case verb == "get-object":
+		j.write(c.operands[len(c.operands)-1])
+	default:
+		j.add(ReadOnly, "only reads", "")
+	}
 }

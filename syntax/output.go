@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const endlessFiles = "/dev/zero /dev/random /dev/urandom"
+
 // someLines returns what a filter prints of its input: a list of files is still such a list.
 func (j *judge) someLines() string {
 	line := strings.TrimSuffix(j.in.text, "\n")
@@ -23,7 +25,9 @@ func (j *judge) someLines() string {
 
 // filesIn returns a pattern for some of the files under dir.
 func (j *judge) filesIn(dir string) string {
-	if j.lstat(j.abs(dir)) != nil && !j.isDir(j.abs(dir)) || isGlob(dir) {
+	if matchesAll(path.Base(dir)) {
+		return dir + someName + "\n"
+	} else if j.lstat(j.abs(dir)) != nil && !j.isDir(j.abs(dir)) || isGlob(dir) {
 		return dir + "\n"
 	}
 	return dir + "/**/" + someName + "\n"
@@ -35,6 +39,8 @@ func (j *judge) printed(effect string, c *call) string {
 	switch effect {
 	case "quiet":
 		return ""
+	case "yes":
+		return endless
 	case "name":
 		return someName
 	case "files":
@@ -65,7 +71,9 @@ func (j *judge) printed(effect string, c *call) string {
 			return j.in.text
 		} else if first == "/dev/null" && len(c.args) == 2 {
 			return ""
-		} else if text, ok := j.disk.written[j.abs(first)]; ok && len(c.args) == 2 {
+		} else if among(first, endlessFiles) {
+			return endless
+		} else if text := j.disk.written[j.abs(first)]; text != "" && len(c.args) == 2 { // a program may have filled an empty one
 			return text
 		}
 	case "pwd":

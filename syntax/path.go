@@ -245,6 +245,10 @@ func secretFile(p string) bool {
 	case ext == ".pem":
 		return !slices.ContainsFunc(words(name), func(w string) bool { return hasPrefix(w, "cert cacert pub chain fullchain crt bundle") || w == "ca" }) ||
 			strings.Contains(name, "priv")
+	case ext == ".key" && (name[0] == '.' || strings.Contains(name, " ")): // a query, as for jq
+		return false
+	case ext == ".json" && hasPrefix(name, "credentials. secrets. client_secret service-account service_account serviceaccount"):
+		return !anyAmong(words(name), "example sample template schema")
 	case among(ext, ".key .p12 .pfx .ppk .jks .keystore .kdbx"), ext == "" && hasPrefix(name, "id_rsa id_dsa id_ecdsa id_ed25519 ssh_host_"):
 		return true
 	case among(name, ".ssh .gnupg .aws .azure .kube .netrc _netrc .git-credentials .pgpass .pypirc .vault-token .my.cnf .password-store logins.json key4.db"):
@@ -254,7 +258,7 @@ func secretFile(p string) bool {
 	}
 	for _, pattern := range [...]string{
 		"*/.gnupg/*", "*/.aws/cred*", "*/.aws/sso*", "*/.aws/[*]", "*/.azure/*", "*/.kube/config", "*/.docker/config.json", "*/gcloud/*", "*/gh/hosts.yml",
-		"*/.cargo/credentials*", "*/.password-store/*", "*/.*/.credentials.json", "*/.*/auth.json", "*/login data", "*/cookies", "*/cookies.sqlite",
+		"*/.gem/credentials", "*/.cargo/credentials*", "*/.password-store/*", "*/.*/.credentials.json", "*/.*/auth.json", "*/login data", "*/cookies", "*/cookies.sqlite",
 		"/etc/shadow*", "/etc/gshadow*", "/etc/ssl/private*", "/proc/*/environ", "*/run/secrets/*", "*/system32/config/*",
 	} {
 		if match(pattern, p) {
@@ -262,6 +266,13 @@ func secretFile(p string) bool {
 		}
 	}
 	return false
+}
+
+// secretName reports whether a variable or a setting is named as one that holds a secret.
+func secretName(name string) bool {
+	all := words(name)
+	last := at(all, len(all)-1)
+	return among(last, "token secret password passwd apikey") || last == "key" && anyAmong(all, "api secret private access")
 }
 
 // envFile reports whether p is a .env file, which holds secrets that nothing can restore.

@@ -46,6 +46,9 @@ func (j *judge) redirected(s *sh.Stmt, st state) flow {
 		if !appending && (len(out.text) <= 1 && strings.TrimSpace(out.text) == "" || envFile(target) || database(target)) {
 			j.empty(target, database(target))
 		}
+		if out.text == endless && !j.discards(target) {
+			j.add(Mutating, "can fill the disk", "")
+		}
 		j.store(target, out.text, appending)
 	}
 	return f

@@ -35,6 +35,10 @@ func (j *judge) remove(name string, recursive bool) {
 	if name == "" {
 		return
 	}
+	if hive, key, ok := strings.Cut(strings.ToLower(name), ":"); ok && j.dialect == powershell && among(hive, "hklm hkcu") {
+		j.apply("registry", &call{name: "reg delete", operands: []string{hive + strings.ReplaceAll(key, "/", `\`)}})
+		return
+	}
 	j.disk.removed = true
 	if unreadable(j.abs(name)) {
 		j.add(Opaque, "deletes a path that is only known when it runs", "")

@@ -25,6 +25,7 @@ type rule struct {
 	long    bool // -abc is one option
 	fold    bool // case does not matter
 	slash   bool // options begin with a slash
+	before  bool // its options come before a subcommand, which does not inherit them
 	console bool // it takes commands of its own from the terminal
 }
 
@@ -66,6 +67,8 @@ func parseRule(text string) *rule {
 			r.long, r.fold = true, true
 		case "+slash":
 			r.long, r.fold, r.slash = true, true, true
+		case "+before":
+			r.before = true
 		case "+console":
 			r.console = true
 		default:
@@ -215,8 +218,16 @@ func slashOption(arg string) bool {
 	return len(pieces) == 1 && !isGlob(strings.Trim(name, "?")) || !slices.ContainsFunc(pieces, func(s string) bool { return len(s) != 1 || s == "*" })
 }
 
+// inherits returns the rule whose options r also takes, or nil.
+func (r *rule) inherits() *rule {
+	if r.parent != nil && r.parent.before {
+		return nil
+	}
+	return r.parent
+}
+
 func (r *rule) option(name string) *optionSpec {
-	for ; r != nil; r = r.parent {
+	for ; r != nil; r = r.inherits() {
 		if spec := r.options[name]; spec != nil {
 			return spec
 		}
@@ -227,7 +238,7 @@ func (r *rule) option(name string) *optionSpec {
 // abbreviated returns the option that name is short for. It prefers one that has an effect,
 // and never picks one that would make the command seem milder.
 func (r *rule) abbreviated(name string) (full string, found *optionSpec) {
-	for ; r != nil && found == nil; r = r.parent {
+	for ; r != nil && found == nil; r = r.inherits() {
 		for candidate, spec := range r.options {
 			if strings.HasPrefix(candidate, name) && spec.instead == "" && (r.fold || spec.also != "" || spec.onValue != "" || !spec.takesValue) &&
 				(found == nil || candidate < full) {
@@ -298,9 +309,15 @@ func (c *call) values(names string) []string {
 }
 
 func (c *call) asksForHelp() bool {
-	if len(c.operands) > 0 || len(c.options) != 1 || c.options[0].value != "" || c.rule.effect == "echo" {
+	if len(c.options) != 1 || c.options[0].value != "" || c.rule.effect == "echo" {
 		return false
 	}
 	last := c.args[len(c.args)-1]
+	if len(c.operands) > 0 { // a subcommand that has no line of its own
+		return last == "--help" && len(c.operands) == 1 && len(c.rule.subs) > 0 && !strings.ContainsAny(c.operands[0], "./")
+	}
+	if last == "-h" && strings.Contains(c.name, " ") && !strings.HasPrefix(c.rule.effect, "npm-") {
+		return true
+	}
 	return last == "--help" || last == "/?" && c.rule.slash || len(c.args) == 2 && (among(last, "--version -version") || len(c.rule.subs) > 0 && among(last, "-v -V -h"))
 }

@@ -10,7 +10,8 @@ import (
 // riskyWord returns a word in names that speaks of more than building and testing, or "".
 func riskyWord(names ...string) string {
 	for _, name := range names {
-		if strings.HasPrefix(name, "-") && !among(name, "--prod --production --deploy --publish") {
+		if strings.HasPrefix(name, "-") && !among(name, "--prod --production --drop --drop-all --drop-db --drop-tables") &&
+			!hasPrefix(name, "--deploy --publish --delete --purge --wipe --destroy --truncate") {
 			continue
 		}
 		all := words(name[:min(len(name), 256)])
@@ -19,7 +20,7 @@ func riskyWord(names ...string) string {
 		}
 		for _, word := range all {
 			if among(word, `deploy undeploy publish release push upload install uninstall destroy drop wipe purge nuke reset migrate rollback
-				flush truncate prune delete teardown provision prod production flyway liquibase`) {
+				flush seed truncate prune delete teardown provision prod production flyway liquibase`) {
 				return word
 			}
 		}

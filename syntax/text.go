@@ -135,6 +135,7 @@ func (j *judge) awk(c *call) {
 	}
 	if strings.Trim(program, anything+"\n") == "" && program != "" || !j.awkProgram(program) {
 		j.add(Opaque, "has an awk program that can run commands or write anywhere", "")
+		j.plainHarm(program)
 	}
 }
 
@@ -216,10 +217,10 @@ func (j *judge) sql(c *call) {
 		return !unreadable(statement) && (len(all) == 0 || among(all[0], "select with show describe desc explain values table") ||
 			hasPrefix(strings.TrimSpace(statement), `\d \l \x .tables .schema .indexes .databases .headers .mode .dump`) ||
 			all[0] == "pragma" && anyAmong(all, "info list check") && !strings.Contains(statement, "=")) &&
-			!anyAmong(all, "insert update delete drop truncate alter into merge grant terminate cancel setval writefile export load dblink") &&
+			!anyAmong(all, "insert update delete drop truncate alter into merge grant terminate cancel setval nextval writefile export load dblink lo edit reload rotate") &&
 			!strings.Contains(statement, `\!`) && !strings.Contains(statement, `\g`) && !strings.Contains(statement, "\n.")
 	}
-	if c.has("-l --list") || len(statements) > 0 && !c.has("-f --file -i -init") &&
+	if c.has("-l --list") && len(statements) == 0 && !c.has("-f --file") || len(statements) > 0 && !c.has("-f --file -i -init") &&
 		!slices.ContainsFunc(strings.Split(text, ";"), func(s string) bool { return !reads(s) }) {
 		j.add(ReadOnly, "only reads", "")
 	} else {

@@ -141,7 +141,9 @@ func (s *scanner) block() {
 		case c == ' ' || c == '\t' || c == '\r' || c == ',' || c == '<' || c == ';':
 			s.endWord()
 		case c == '=' && ps && !s.plain && len(s.words) <= 1:
-			s.endWord()
+			if s.endWord(); strings.Contains(at(s.words, 0), anything+".") {
+				s.doubt(Opaque, "sets a property, which can change what it belongs to", "")
+			}
 			s.words, s.plain = nil, true // an assignment: what follows is a command
 			s.influence(s.env, anything)
 		default:
@@ -188,9 +190,13 @@ func (s *scanner) quoted(quote byte) {
 func (s *scanner) nested() {
 	before := string(s.word)
 	method := strings.ToLower(before[len(strings.TrimRightFunc(before, isWord)):])
-	if s.dialect == powershell && method != "" && strings.ContainsAny(before, ".:") && !among(method, `tostring trim trimend trimstart split
+	if method == "replace" && !strings.Contains(before, "::") { // nearly always a string's, but a file has one too
+		s.add(Project, "replaces text", "")
+	} else if s.dialect == powershell && method != "" && strings.ContainsAny(before, ".:") && !among(method, `tostring trim trimend trimstart split
 		substring contains startswith endswith tolower toupper indexof round floor ceiling join adddays addhours addminutes gettype
-		getenvironmentvariable getfolderpath getcurrent isinrole readalltext getfullpath isnullorempty`) {
+		getenvironmentvariable getfolderpath getcurrent isinrole readalltext getfullpath isnullorempty
+		min max abs padleft padright lastindexof equals compareto containskey getenumerator addseconds touniversaltime tolocaltime match matches ismatch
+		exists combine getfilename getdirectoryname getextension gettemppath getversioninfo readalllines readallbytes getbytes getstring isnullorwhitespace`) {
 		s.add(Opaque, "calls the method "+method+", which has no rule", "")
 	}
 	inner := scanner{judge: s.judge, text: s.text, dirs: s.dirs}
@@ -329,9 +335,10 @@ func cmdWords(args []string) []string {
 }
 
 // readingCmdlet reports whether a cmdlet's verb is one of those that change nothing.
-func readingCmdlet(name string) bool {
-	verb, noun, _ := strings.Cut(strings.ToLower(name), "-")
-	return noun != "" && among(verb, "get test select where sort measure compare resolve convertto convertfrom group split join find")
+func readingCmdlet(args []string) bool {
+	verb, noun, _ := strings.Cut(strings.ToLower(args[0]), "-")
+	acts := slices.ContainsFunc(args, func(s string) bool { return among(strings.ToLower(s), "-install -download -repair") })
+	return noun != "" && !acts && among(verb, "get test select where sort measure compare resolve convertto convertfrom group split join find")
 }
 
 func (j *judge) windowsTool(effect string, c *call) {
@@ -347,6 +354,8 @@ func (j *judge) windowsTool(effect string, c *call) {
 		said := words(strings.Join(c.operands, " "))
 		if first == "shadowcopy" && slices.Contains(said, "delete") {
 			j.apply("disk", c)
+		} else if first == "os" && anyAmong(said, "reboot shutdown") {
+			j.apply("halt", c)
 		} else if anyAmong(said, "call create delete set terminate") || c.has("/output /append /format") && !anyAmong(c.values("/format"), "list csv table") {
 			j.apply("system", c)
 		}
