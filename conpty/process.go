@@ -2,6 +2,7 @@ package conpty
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,6 +14,8 @@ type Process struct {
 	Yields      bool          // it is known to die of an interrupt, rather than catch or ignore it
 	Born        int64         // tells it from an earlier process with the same pid
 	CPU         time.Duration // how long it has computed, where that is known
+	Ignores     bool          // it is known to ignore an interrupt
+	Deaf        bool          // and a request to terminate too
 	Inner       int           // its pid as it sees it, where that differs
 }
 
@@ -60,4 +63,10 @@ func sweep(f family) (spared []Process) {
 		time.Sleep(pause)
 	}
 	return spared
+}
+
+func variableIn(block, name string) string {
+	_, rest, _ := strings.Cut("\x00"+block, "\x00"+name+"=")
+	value, _, _ := strings.Cut(rest, "\x00")
+	return value
 }

@@ -27,8 +27,8 @@ func processTable() ([]int, func(int) (entry, bool)) {
 		if session, err := unix.Getsid(int(p.P_pid)); err == nil && p.P_stat != zombie {
 			table[int(p.P_pid)] = entry{Process{
 				PID: int(p.P_pid), Parent: int(all[i].Eproc.Ppid), Name: unix.ByteSliceToString(p.P_comm[:]),
-				Born: p.P_starttime.Nano(), Yields: (p.P_sigignore|p.P_sigcatch)&(1<<(unix.SIGINT-1)) == 0,
-			}, session}
+				Born: p.P_starttime.Nano(),
+			}.withSignals(uint64(p.P_sigignore), uint64(p.P_sigcatch)), session}
 		}
 	}
 	return slices.Sorted(maps.Keys(table)), func(pid int) (entry, bool) { e, ok := table[pid]; return e, ok }
@@ -38,6 +38,9 @@ func commandLine(pid int) string {
 	args, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return string(args)
 }
+
+// startEnvironment follows the arguments.
+func startEnvironment(pid int) string { return commandLine(pid) }
 
 func innerPID(int) int { return 0 }
 

@@ -75,11 +75,15 @@ func lookup(pid int) (entry, bool) {
 	return entry{Process{
 		PID: pid, Parent: number(parent), Name: stat[open+1 : shut],
 		Born: int64(number(born)), CPU: time.Duration(number(user)+number(system)) * 10 * time.Millisecond,
-		Yields: (number(ignored)|number(caught))&(1<<(unix.SIGINT-1)) == 0,
-	}, number(session)}, true
+	}.withSignals(uint64(number(ignored)), uint64(number(caught))), number(session)}, true
 }
 
 func commandLine(pid int) string { return proc(pid, "cmdline") }
+
+func startEnvironment(pid int) string {
+	block, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return string(block)
+}
 
 func innerPID(pid int) int {
 	_, line, _ := strings.Cut(proc(pid, "status"), "\nNSpid:")

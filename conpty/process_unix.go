@@ -19,6 +19,17 @@ type entry struct {
 	session int
 }
 
+// withSignals fills in what a process does with signals, from its masks.
+func (p Process) withSignals(ignored, caught uint64) Process {
+	const interrupt, terminate = 1 << (syscall.SIGINT - 1), 1 << (syscall.SIGTERM - 1)
+	p.Yields, p.Ignores = (ignored|caught)&interrupt == 0, ignored&interrupt != 0
+	p.Deaf = p.Ignores && ignored&terminate != 0
+	return p
+}
+
+// Variable returns a variable that a process started with, if the system shows it.
+func Variable(pid int, name string) string { return variableIn(startEnvironment(pid), name) }
+
 func (f family) list() (found []Process) {
 	pids, lookup := processTable()
 	foreign := map[int]bool{0: true} // a session lies wholly inside the tree or outside, and is cheap to ask for

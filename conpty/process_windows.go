@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf16"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -177,6 +178,29 @@ func (t *Tree) Census() (started, alive bool) {
 
 // Mark is a [Tree.Census] whose answer is not needed.
 func (t *Tree) Mark() { t.Census() }
+
+// Variable returns a variable that a process has, if the system shows it. MSYS programs keep theirs elsewhere.
+func Variable(pid int, name string) string {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+	if err != nil {
+		return ""
+	}
+	defer closeHandles(process)
+	// Its addresses stay integers here, as they mean nothing in this process.
+	word := func(address uintptr) (value uintptr) {
+		_ = windows.ReadProcessMemory(process, address, (*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value), nil)
+		return value
+	}
+	var basic [6]uintptr // PROCESS_BASIC_INFORMATION
+	_ = windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil)
+	var layout windows.RTL_USER_PROCESS_PARAMETERS
+	parameters := word(basic[1] + unsafe.Offsetof(windows.PEB{}.ProcessParameters))
+	block := make([]uint16, min(word(parameters+unsafe.Offsetof(layout.EnvironmentSize)), 1<<20)/2)
+	if len(block) == 0 || windows.ReadProcessMemory(process, word(parameters+unsafe.Offsetof(layout.Environment)), (*byte)(unsafe.Pointer(&block[0])), uintptr(2*len(block)), nil) != nil {
+		return ""
+	}
+	return variableIn(string(utf16.Decode(block)), name)
+}
 
 // Kill ends a process at once.
 func Kill(pid int) {

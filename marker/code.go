@@ -16,6 +16,7 @@ type Command struct {
 	Errexit  bool   // it uses set -e, and has no ERR trap of its own
 	Watch    bool   // it uses exec or trap
 	Untraced bool   // it has a DEBUG or RETURN trap, which functions must not inherit
+	Whole    bool   // its text is complete, so that more can follow it
 	After    *End   // it is the EXIT trap of a command that ended so
 }
 
@@ -25,6 +26,9 @@ const firstLine = `"${_gc[LINENO=1,9]-}"`
 // code returns the operation's code, and the data that it reads.
 func (c Command) code(direct bool) (code, data string) {
 	const longText = 2 << 10
+	if c.Watch && c.Whole && !c.Untraced && c.After == nil {
+		c.Text += "\n\n{ __gbsh_finish $?" + orExit
+	}
 	var b strings.Builder
 	text := `"${_gc[8]}"`
 	if len(c.Text) > longText {
@@ -101,6 +105,8 @@ var Tidy = func() string {
 	return code + `
 \builtin trap ` + Quote(exitTrap) + ` EXIT
 \builtin trap '{ __gbsh_stop $?` + orExit + `' ` + AbortSignal + `
+\builtin trap '{ __gbsh_ctrl_c $?` + orExit + `' ` + CtrlCSignal + `
+\builtin trap '{ __gbsh[resumed]=1; } 2>/dev/null' ` + ResumeSignal + `
 \builtin trap '{ __gbsh_stop 130` + orExit + `' INT
 \__gbsh_close`
 }()

@@ -16,6 +16,10 @@ import (
 // commands trap, and which bash blocks while it reads a command substitution.
 const AbortSignal = "VTALRM"
 
+// CtrlCSignal is like [AbortSignal], but ResumeSignal takes it back. Bash holds both until its foreground
+// program ends, and then takes the one with the lower number, ResumeSignal, first.
+const CtrlCSignal, ResumeSignal = "PROF", "XFSZ"
+
 // Payloads of the markers that bash writes unasked.
 const (
 	Started = "started" // a command has begun; on the status channel or on its stdout

@@ -6,7 +6,7 @@
 # Only builtins run, as a fork costs 20-50 ms on Windows, and only through `builtin`, as any name may be a function.
 # State is kept in arrays, which `set -a` cannot export. This file must be ASCII: it is read by length.
 
-declare -A __gbsh=([running]='' [status]=0 [direct]='' [wild]='' [out]=4 [err]=5 [trapped]='' [jobs]='')
+declare -A __gbsh=([running]='' [status]=0 [direct]='' [resumed]='' [wild]='' [out]=4 [err]=5 [trapped]='' [jobs]='')
 declare -a __gbsh_last=()
 shopt -s expand_aliases
 
@@ -40,7 +40,7 @@ _ge() {
 # Says that a command has started, so that it is never sent again.
 # $1 is set if the command may set traps; $2 and $3 are the descriptors of its output.
 __gbsh_start() {
-  __gbsh[wild]=$1 __gbsh[out]=$2 __gbsh[err]=$3 __gbsh[status]=1 __gbsh[running]=1
+  __gbsh[wild]=$1 __gbsh[out]=$2 __gbsh[err]=$3 __gbsh[trap]='' __gbsh[resumed]='' __gbsh[status]=1 __gbsh[running]=1
   builtin printf '\036%sstarted\n' @NONCE@
 }
 
@@ -78,6 +78,16 @@ __gbsh_unwind() {
   builtin set +e
   builtin shift 1 2 2>/dev/null # "too many arguments" drops all functions, loops and evals, whatever traps are set
   builtin exit "${__gbsh[status]}"
+}
+
+__gbsh_ctrl_c() { [[ ${__gbsh[resumed]} && $1 != 130 ]] || __gbsh_stop "$1"; }
+
+# Follows a watched command's text, so that its EXIT trap runs before its redirections are undone.
+__gbsh_finish() {
+  builtin set +x
+  __gbsh[running]='' __gbsh[status]=$1
+  [[ ${__gbsh[trap]} ]] || __gbsh_unwind
+  builtin return 1
 }
 
 # The ERR trap of a command that uses `set -e`.
@@ -161,6 +171,8 @@ __gbsh_save() {
 
 # Prints the variables of every scope by peeling them off, and marks the global ones with the attribute t.
 __gbsh_globals() {
+  builtin set +eu
+  builtin trap - DEBUG ERR RETURN
   builtin mapfile -t __gbsh_names < <(builtin compgen -v -X '__gbsh*')
   builtin declare -gt "${__gbsh_names[@]}" __gbsh_peeled=''
   for _ in "${FUNCNAME[@]}"; do
@@ -208,4 +220,4 @@ __gbsh_dump() {
   "$@"
 }
 
-builtin readonly -f _gb _ge __gbsh_{start,text,return,stop,failed,chain,watch,quit,unwind,bare,exit,streams,save,globals,close,keep,where,dump}
+builtin readonly -f _gb _ge __gbsh_{start,ctrl_c,finish,text,return,stop,failed,chain,watch,quit,unwind,bare,exit,streams,save,globals,close,keep,where,dump}

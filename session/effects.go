@@ -1,17 +1,23 @@
 package session
 
 import (
+	"cmp"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"gbsh/marker"
 )
 
-// maxAnalysed is the longest text that is parsed only to save work. A longer one is taken to change anything.
-const maxAnalysed = 64 << 10
+const (
+	maxAnalysed = 64 << 10 // the longest text that is parsed only to save work; a longer one is taken to change anything
+	maxEdited   = 1 << 20  // and that is parsed at all, as nesting takes stack
+)
 
 // effects is what a command may do to its shell. It errs towards more, and lets most commands skip the
 // copy of the state and the care that traps need.
@@ -21,6 +27,8 @@ type effects struct {
 	moves       bool     // and perhaps the directory
 	untidy      bool     // and traps, descriptors or options that must not last
 	traps       bool
+	execs       bool // another program may take the shell's place
+	whole       bool // its text parses to the end
 	reads       bool // the shell itself may read the terminal
 	errexit     bool // see marker.Command
 	watch       bool
@@ -34,24 +42,27 @@ type effects struct {
 
 type analysis struct {
 	effects
-	state *State
-	seen  map[string]bool // the functions and aliases that were followed
+	state    *State
+	bash     Bash
+	dir      string
+	seen     map[string]bool
+	trapsERR bool
 }
 
 // analyse finds a command's effects. It also makes the few changes to the command that its shell needs.
 func analyse(c *Command, state *State, bash Bash, lastPIDHidden bool) effects {
-	a := analysis{state: state}
+	a := analysis{state: state, bash: bash, dir: cmp.Or(c.Dir, state.Dir)}
 	if c.TTY && state.Variable("TERM").Value == "dumb" {
-		if _, set := c.Env["TERM"]; !set {
-			c.Env = maps.Collect(maps.All(c.Env))
-			c.Env["TERM"] = new("xterm-256color")
-		}
+		c.setDefault("TERM", "xterm-256color")
+	}
+	if c.Background && !state.Variable("PYTHONUNBUFFERED").Set { // or a server's first line would show only at its end
+		c.setDefault("PYTHONUNBUFFERED", "1")
 	}
 	lastPIDHidden = (lastPIDHidden || c.Stdin != nil) && (strings.Contains(c.Text, "$!") || strings.Contains(c.Text, "${!}"))
 	msys := bash.Root != "" && mentionsMSYSTrap(c.Text)
 	var statements []*syntax.Stmt
-	if len(c.Text) <= maxAnalysed || lastPIDHidden || msys {
-		statements = a.text(c.Text)
+	if len(c.Text) <= maxAnalysed || len(c.Text) <= maxEdited && (lastPIDHidden || msys) {
+		statements, a.whole = a.text(c.Text)
 	} else {
 		a.unreadable(c.Text)
 	}
@@ -67,19 +78,34 @@ func analyse(c *Command, state *State, bash Bash, lastPIDHidden bool) effects {
 	c.Text = applyEdits(c.Text, edits)
 	slices.Sort(a.names)
 	a.names = slices.Compact(a.names)
-	a.untraced = strings.Contains(c.Text, "RETURN") || strings.Contains(c.Text, "DEBUG")
-	a.errexit = a.errexit && !strings.Contains(c.Text, "ERR")
+	a.untraced = a.untraced || !a.whole && (strings.Contains(c.Text, "RETURN") || strings.Contains(c.Text, "DEBUG"))
+	a.errexit = a.errexit && !a.trapsERR
 	if a.wild {
 		a.moves, a.untidy, a.traps, a.reads, a.substitutes = true, true, true, true, true
 	}
 	return a.effects
 }
 
+func (c *Command) setDefault(name, value string) {
+	if _, set := c.Env[name]; !set {
+		c.Env = maps.Collect(maps.All(c.Env))
+		c.Env[name] = &value
+	}
+}
+
 // text walks the statements of some text, up to the first that does not parse.
-func (a *analysis) text(text string) (statements []*syntax.Stmt) {
+func (a *analysis) text(text string) (statements []*syntax.Stmt, whole bool) {
+	defer func() {
+		if recover() != nil { // a fault in the parser must not end every session
+			a.unreadable(text)
+			statements, whole = nil, false
+		}
+	}()
+	whole = true
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
 		if err != nil {
 			a.unreadable(text)
+			whole = false
 			break
 		}
 		statements = append(statements, statement)
@@ -88,7 +114,7 @@ func (a *analysis) text(text string) (statements []*syntax.Stmt) {
 	for _, statement := range statements {
 		syntax.Walk(statement, a.node)
 	}
-	return statements
+	return statements, whole
 }
 
 func (a *analysis) unreadable(text string) {
@@ -154,11 +180,7 @@ func (a *analysis) call(args []*syntax.Word) {
 		return
 	}
 	name := literal(args[0])
-	if body := a.state.Function(name) + "\n" + a.state.Alias(name); body != "\n" && !a.seen[name] {
-		if a.seen == nil {
-			a.seen = map[string]bool{}
-		}
-		a.seen[name] = true
+	if body := a.state.Function(name) + "\n" + a.state.Alias(name); body != "\n" && a.first(name) {
 		// An alias may end in a word that runs its arguments.
 		a.wild = a.wild || a.state.Alias(name) != ""
 		a.text(body)
@@ -178,7 +200,8 @@ func (a *analysis) call(args []*syntax.Word) {
 	case "printf", "wait":
 		a.wild = a.wild || len(args) > 1 && (literal(args[1]) == "" && name == "printf" || strings.HasPrefix(literal(args[1]), "-"))
 	case "exec":
-		a.untidy, a.watch = true, a.watch || len(args) > 1
+		a.untidy, a.execs = true, a.execs || len(args) > 1
+		a.watch = a.watch || a.execs
 	case "unset", "read":
 		a.assigns("REPLY")
 		a.reads = true
@@ -196,6 +219,8 @@ func (a *analysis) call(args []*syntax.Word) {
 			a.wild = a.wild || literal(arg) == "" && !isEmpty(arg)
 			a.text(literal(arg))
 		}
+		a.trapsERR = a.trapsERR || has(func(arg string) bool { return strings.EqualFold(arg, "ERR") })
+		a.untraced = a.untraced || has(func(arg string) bool { return strings.EqualFold(arg, "DEBUG") || strings.EqualFold(arg, "RETURN") })
 		a.trapsINT = a.trapsINT || has(func(arg string) bool { return arg == "INT" || arg == "SIGINT" || arg == "2" })
 	case "set":
 		a.untidy, a.names = true, append(a.names, "SHELLOPTS")
@@ -203,10 +228,48 @@ func (a *analysis) call(args []*syntax.Word) {
 		a.errexit = a.errexit || has(func(arg string) bool {
 			return arg == "errexit" || strings.HasPrefix(arg, "-") && strings.Contains(arg, "e")
 		})
-	case "", ".", "source", "eval", "alias", "unalias", "mapfile", "readarray", "getopts", "shopt", "umask", "ulimit",
+	case ".", "source":
+		if a.wild = true; len(args) > 1 {
+			a.source(args[1])
+		}
+	case "", "eval", "alias", "unalias", "mapfile", "readarray", "getopts", "shopt", "umask", "ulimit",
 		"pushd", "popd", "dirs", "enable", "declare", "typeset", "local", "export", "readonly", "let", "fc", "compgen":
 		a.wild = true
 	}
+}
+
+// source looks at a sourced file, where it can be found, for the traps and options that need care.
+func (a *analysis) source(word *syntax.Word) {
+	for node := range syntax.Preorder(word) {
+		switch node := node.(type) {
+		case *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+		case *syntax.ParamExp:
+			if node.Exp != nil || node.Repl != nil || node.Slice != nil || node.Index != nil {
+				return
+			}
+		default:
+			return
+		}
+	}
+	name, _ := expand.Literal(&expand.Config{Env: expand.FuncEnviron(func(name string) string { return a.state.Variable(name).Value })}, word)
+	path := a.bash.NativePath(name, nil)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(a.dir, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxAnalysed || !a.first(path) {
+		return
+	}
+	text, _ := os.ReadFile(path)
+	a.text(string(text))
+}
+
+// first reports whether a function, an alias or a file has not been followed yet.
+func (a *analysis) first(name string) bool {
+	if a.seen == nil {
+		a.seen = map[string]bool{}
+	}
+	defer func() { a.seen[name] = true }()
+	return !a.seen[name]
 }
 
 // literal returns the text of a word that has no expansions, or else "".

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"gbsh/conpty"
+	"gbsh/marker"
 )
 
 // Type sends keys to the job's terminal. They are not recorded; only what the terminal echoes is.
@@ -43,8 +44,12 @@ func (j *Job) press(sh *shell, keys []byte) error {
 		return errNoTerminal
 	}
 	j.mu.Lock()
+	survived := j.interrupted
 	j.typed, j.interrupted = time.Now(), false
 	j.mu.Unlock()
+	if survived && !j.effects.execs { // a REPL, which only dropped its line
+		sh.signal([]signal{{marker.ResumeSignal, sh.hostPID}})
+	}
 	_, err := sh.tree.Write(keys)
 	return err
 }
@@ -63,8 +68,10 @@ func (j *Job) pressCtrlC(sh *shell) error {
 	late := j.sealed
 	j.typed, j.interrupted = time.Now(), !late && !j.effects.trapsINT
 	j.mu.Unlock()
-	if !late {
-		j.interrupt(sh, !j.effects.trapsINT)
+	if !late && (j.effects.trapsINT || j.effects.execs) {
+		j.interrupt(sh, "INT")
+	} else if !late {
+		go j.chase(sh, j.interrupt(sh, marker.CtrlCSignal))
 	}
 	return nil
 }

@@ -56,6 +56,7 @@ type Job struct {
 	logs      [3]Log
 	tees      [3]io.Writer
 	session   *Session
+	round     int // see owners
 	effects   effects
 	done      chan struct{}
 	begun     chan struct{} // closed when bash has started the command
@@ -174,7 +175,7 @@ func (j *Job) finish(exitCode int, dir string, left *Job) {
 	switch {
 	case status != "" && exitCode != NoExitCode && exitCode != 128+9:
 		exitCode = interrupted
-	case status == "" && j.interrupted && (exitCode == 0 || exitCode == abortStatus):
+	case status == "" && j.interrupted && (exitCode == 0 || exitCode == ctrlCStatus):
 		exitCode = interrupted
 	}
 	if status == "" {

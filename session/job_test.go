@@ -23,6 +23,8 @@ func TestStopEndsTheWholeCommandAndNothingElse(t *testing.T) {
 		"t-wait", "t-wait catch", "t-wait ignore", "trap '' INT TERM HUP; t-wait ignore", "f() { while :; do t-wait catch; done; }; f",
 		`"$BASH" -c 't-wait catch; echo DEPLOY'`, "(t-wait catch; echo DEPLOY) | t-cat", `sh -c 'trap "exit 0" INT; while :; do t-wait; done'`,
 		"exec 9>&1; echo DEPLOY $(t-wait >&9; echo)", "t-wait & wait", "(t-wait &); read x", "t-wait & while :; do :; done", "set -e; t-wait",
+		"(awk 'BEGIN { while (1); }'; echo DEPLOY) & t-sleep 0.1; t-wait",
+"(trap '' TERM; t-wait && echo DEPLOY || echo DEPLOY) & wait", inner(),
 	} {
 		job := h.start(Command{Text: command + "; echo DEPLOY\necho DEPLOY"})
 		pid := h.pid(job)
@@ -38,6 +40,62 @@ func TestStopEndsTheWholeCommandAndNothingElse(t *testing.T) {
 		}
 		h.want("echo $$", strings.TrimSpace(shell))
 		h.want("g() { false; return; }; g || echo $kept; kill -0 %1", "yes")
+	}
+}
+
+// inner is a program other than bash that runs two steps.
+func inner() string {
+	if runtime.GOOS == "windows" {
+		return "cmd.exe //c 't-wait & echo DEPLOY'"
+	}
+	return `awk 'BEGIN { system("t-wait"); print "DEPLOY" }'`
+}
+
+func TestAnEarlierJobsOrphanIsNotTheCommands(t *testing.T) {
+	h := start(t)
+	earlier := h.run("(t-until go; (t-wait &); t-wait >/dev/null) &")
+	job := h.start(Command{Text: ": >go; t-wait"})
+	orphan := h.pid(earlier)
+	h.pid(job)
+	job.Stop(TimedOut)
+	if h.end(job); !tools.Alive(orphan) {
+		t.Fatal("it was killed with the command")
+	}
+	earlier.Result().Left.Stop(Killed)
+	if h.end(earlier.Result().Left); tools.Alive(orphan) {
+		t.Error("it outlived its own job")
+	}
+}
+
+func TestCtrlC(t *testing.T) {
+	h := start(t)
+	press := func(job *Job, keys string) {
+		t.Helper()
+		if err := job.Type([]byte(keys)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for range 5 {
+		job := h.start(Command{Text: "t-wait; echo no"})
+		if press(job, "\x03"); h.end(job).ExitCode != 130 || strings.Contains(text(job, Stdout), "no") {
+			t.Fatalf("right after the start: %+v", job.Result())
+		}
+	}
+	job := h.start(Command{Text: `"$BASH" -c 'trap "echo caught" INT; echo pid=$$; until read x; do :; done'; echo after; false`})
+	h.pid(job)
+	press(job, "\x03")
+	h.eventually("the trap", func() bool { return strings.Contains(text(job, Stdout), "caught") })
+	if press(job, "on\r"); h.end(job).ExitCode != 1 || !strings.HasSuffix(text(job, Stdout), "after\n") {
+		t.Errorf("a program that goes on: %+v, %q", job.Result(), text(job, Stdout))
+	}
+	for _, answer := range []string{"\x03", "yes\r"} {
+		job = h.start(Command{Text: "t-ask 'Sure? '"})
+		h.eventually("the prompt", func() bool { return job.Waiting() != NotWaiting })
+		press(job, answer)
+		h.end(job)
+	}
+	if text(job, Stdout) != "Sure? got yes\n" {
+		t.Errorf("after a prompt that was cut short: %q", text(job, Stdout))
 	}
 }
 

@@ -1,7 +1,10 @@
 package session
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -9,12 +12,34 @@ import (
 )
 
 // owners knows which job each process on a shell's terminal belongs to. As in a script there are no process
-// groups to go by, so a process belongs to its parent's job, and else to the command that runs when it appears.
+// groups to go by, so a process belongs to its parent's job. An orphan goes by roundVariable, which changes
+// whenever a command leaves processes, and else belongs to the command that runs when it appears.
 type owners struct {
 	mu      sync.Mutex
 	known   map[int]owned
 	current *Job
 	left    []*Job // the jobs of processes that earlier commands left running
+	round   int
+}
+
+const roundVariable = "GBSH_ROUND"
+
+func (o *owners) roundCode() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return fmt.Sprintf(`\builtin export %s=%d`, roundVariable, o.round)
+}
+
+// ancestorOf returns the earlier job that an orphan comes from, if its environment says so.
+func (o *owners) ancestorOf(pid int) *Job {
+	if len(o.left) == 0 {
+		return nil
+	}
+	round := conpty.Variable(pid, roundVariable)
+	if i := slices.IndexFunc(o.left, func(j *Job) bool { return strconv.Itoa(j.round) == round }); i >= 0 {
+		return o.left[i]
+	}
+	return nil
 }
 
 type owned struct {
@@ -65,7 +90,7 @@ func (o *owners) of(sh *shell, job *Job) (own []conpty.Process) {
 				parent = o.known[p.Parent] // it has just ended
 			}
 			if owner = parent.job; owner == nil || isClosed(owner.done) {
-				owner = fallback
+				owner = cmp.Or(o.ancestorOf(p.PID), fallback)
 			}
 		}
 		if known[p.PID] = (owned{p.Born, owner}); owner == job {
@@ -107,7 +132,8 @@ func (o *owners) end(job *Job, heir func() *Job) (left *Job) {
 		if p.job == job {
 			if left == nil && heir != nil {
 				left = heir()
-				o.left = append(o.left, left)
+				o.left, left.round = append(o.left, left), o.round
+				o.round++
 			}
 			o.known[pid] = owned{p.born, left}
 		}

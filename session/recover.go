@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -55,7 +56,9 @@ func (r *runner) restore(dir string) error {
 	if err == nil && r.state.Dir != state.Dir {
 		// A sandbox with a /tmp of its own may lack dir too, and would leave the shell in the user's home.
 		err = r.refresh(cdCode(dir)+"||"+cdCode(r.session.options.Dir)+"\n", []string{"PWD", "OLDPWD"})
-		r.session.Tell(fmt.Sprintf("%s no longer exists, so the shell is in %s", state.Dir, r.state.Dir))
+		if !r.once {
+			r.session.Tell(fmt.Sprintf("%s no longer exists, so the shell is in %s", state.Dir, r.state.Dir))
+		}
 	}
 	return err
 }
@@ -118,6 +121,9 @@ func (r *runner) recover(job *Job, before *State, c Command) {
 	for _, p := range sh.pipes {
 		for p != nil && p.idle != nil && !closesWithin(p.idle, patience) && p.busy.Load() && !sh.processes.owns(job) {
 		}
+	}
+	if !bytes.Contains(sh.lastWords, []byte{0}) && isClosed(job.begun) { // an EXIT trap that we could not see, and no part of a dump
+		job.write(Stdout, sh.lastWords)
 	}
 	sh.tree.Drain()
 	left := sh.leftovers(job)

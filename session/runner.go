@@ -95,7 +95,7 @@ func (r *runner) enter(dir string) error {
 		return err
 	}
 	if dir == "" && r.state.Dir != was { // the command was judged there, and may do harm anywhere else
-		return fmt.Errorf("the command did not run: %s no longer exists, so the shell is now in %s", was, r.state.Dir)
+		return fmt.Errorf("the command did not run: %s no longer exists; give a cwd", was)
 	} else if dir == "" {
 		return nil
 	}
@@ -153,17 +153,15 @@ func (r *runner) run(job *Job, c Command) {
 		return
 	}
 	// The caller has its result. The rest is done while it reads it.
-	if r.tidy(job, c, end, before, left) != nil || bequeathed {
+	if r.tidy(job, c, end, before, left) != nil || bequeathed || usedTerminal && !sh.resetTerminal(job) {
 		r.abandon()
-	} else if usedTerminal {
-		sh.resetTerminal(job)
 	}
 }
 
 // execute runs the command and then its EXIT trap. It fails if the shell ends.
 func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	sh, e := r.shell, job.effects
-	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced}
+	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole}
 	if len(c.Env) > 0 {
 		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {
 			return end, err
@@ -231,7 +229,7 @@ func (r *runner) tidy(job *Job, c Command, end marker.End, before *State, left *
 		sh.lastPID, sh.shownPID = end.LastPID, end.LastPID
 	}
 	if left != nil {
-		code = append(code, marker.NoteJobs)
+		code = append(code, marker.NoteJobs, sh.processes.roundCode())
 	}
 	if c.Stdin != nil {
 		code = append(code, fmt.Sprintf(`\command exec %d<&-`, stdinFD))

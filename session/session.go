@@ -53,6 +53,8 @@ type Command struct {
 	NoStdin                  bool      // stdin is /dev/null
 	Stdout, Stderr, Terminal io.Writer // receive the output too, and hold the command up while they block
 
+	// Queued, if set, is called once the command has its place, which no later one can take.
+	Queued func()
 	// Admit, if set, is called when the command's turn has come, with its id, the directory that it
 	// would run in, and the shell's state. If it fails, nothing runs and Start returns its error.
 	Admit func(id, dir string, state *State) error
@@ -105,10 +107,14 @@ func (s *Session) Start(ctx context.Context, c Command) (*Job, error) {
 	}
 	r, leave := &s.main, func() {}
 	var err error
+	if c.Queued == nil {
+		c.Queued = func() {}
+	}
 	if c.Background {
 		r, err = s.aside(ctx, c)
+		c.Queued()
 	} else {
-		leave, err = s.takeTurn(ctx)
+		leave, err = s.queueUp(ctx, c.Queued)
 	}
 	if err != nil {
 		return nil, err
@@ -148,10 +154,15 @@ func (c Command) Check() error {
 
 // takeTurn waits until the caller is the first in the queue.
 func (s *Session) takeTurn(ctx context.Context) (leave func(), err error) {
+	return s.queueUp(ctx, func() {})
+}
+
+func (s *Session) queueUp(ctx context.Context, queued func()) (leave func(), err error) {
 	mine := new(ticket)
 	s.mu.Lock()
 	s.queue = append(s.queue, mine)
 	s.mu.Unlock()
+	queued()
 	leave = func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -201,9 +212,13 @@ func (s *Session) await(ctx context.Context, ready func() (bool, error)) error {
 // aside returns a runner for one background command, with the state that the last finished command left.
 func (s *Session) aside(ctx context.Context, c Command) (*runner, error) {
 	r := &runner{session: s, once: true}
+	// A quick command just before it, such as a cd, is waited for.
+	const quick = 200 * time.Millisecond
+	start := time.Now()
+	defer time.AfterFunc(quick, s.changed.notify).Stop()
 	err := s.await(ctx, func() (bool, error) {
 		r.state, r.wrap = s.state, s.options.Wrap
-		return len(s.queue) == 0 || s.holding(), nil
+		return len(s.queue) == 0 || s.holding() && (time.Since(start) >= quick || s.holder.Released()), nil
 	})
 	if err == nil && r.state == nil {
 		var leave func()

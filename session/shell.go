@@ -42,6 +42,8 @@ type shell struct {
 	terminal          atomic.Pointer[Job] // who gets what is written to the terminal
 	closing           sync.Once
 
+	lastWords []byte // on the status channel, once answers is closed
+
 	mu      sync.Mutex
 	current *Job   // the latest command
 	saved   []byte // the state that bash handed over as it ended
@@ -95,7 +97,7 @@ func (s *Session) startShell(wrap []string, dir string) (_ *shell, err error) {
 }
 
 func (sh *shell) boot() error {
-	sh.send(sh.script.Boot(layOut))
+	sh.send(sh.script.Boot(layOut + "\n" + sh.processes.roundCode()))
 	hello, err := sh.answer(answerLimit)
 	if err != nil {
 		return sh.startError(err)
@@ -161,6 +163,7 @@ func (sh *shell) listen(status, statusIn *os.File) {
 				break
 			}
 			if payload == gone {
+				sh.lastWords = text
 				return
 			}
 			sh.onFrame(frame{text, payload})

@@ -29,7 +29,11 @@ func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return !interrupts && !isClosed(j.over)
 }
 
-func (sh *shell) resetTerminal(*Job) { sh.tree.Reset() }
+// resetTerminal readies the terminal for the next command, and reports whether it is still fit for one.
+func (sh *shell) resetTerminal(*Job) bool {
+	sh.tree.Reset()
+	return true
+}
 
 func (sh *shell) inputs(time.Duration) func(conpty.Process) conpty.Input {
 	return func(p conpty.Process) conpty.Input { return sh.tree.Input(p.PID) }
@@ -37,9 +41,16 @@ func (sh *shell) inputs(time.Duration) func(conpty.Process) conpty.Input {
 
 func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return all }
 
-// goesOn reports whether a process is a bash whose child survives an interrupt, so that it would take its next step.
-func goesOn(p conpty.Process, all []conpty.Process) bool {
-	return isBash(p) && slices.ContainsFunc(all, func(child conpty.Process) bool { return child.Parent == p.PID && !child.Yields })
+// firstSignal returns what a stop begins with. A process that would outlast an interrupt and take its next step gets
+// a stronger one: a parent that ignores it, as in system(3) and after &, and a bash whose child survives it.
+func firstSignal(p conpty.Process, all []conpty.Process) string {
+	switch {
+	case !slices.ContainsFunc(all, func(c conpty.Process) bool { return c.Parent == p.PID && (p.Ignores || isBash(p) && !c.Yields) }):
+		return "INT"
+	case p.Deaf:
+		return "KILL"
+	}
+	return "TERM"
 }
 
 func isBash(p conpty.Process) bool {

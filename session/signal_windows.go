@@ -81,25 +81,43 @@ func (sh *shell) signal(signals []signal) {
 	sh.msys("bash.exe", "--noprofile", "--norc", "-c", script)
 }
 
-// goesOn reports whether a process is a bash that could take its next step after an interrupt.
-// Whose child a process is, and what it does with an interrupt, would take another program to find out.
-func goesOn(p conpty.Process, _ []conpty.Process) bool { return isBash(p) }
+// firstSignal returns what a stop begins with. A shell could outlast an interrupt and take its next step.
+func firstSignal(p conpty.Process, _ []conpty.Process) string {
+	switch {
+	case isBash(p):
+		return "TERM"
+	case p.Name == "cmd":
+		return "KILL"
+	}
+	return "INT"
+}
 
 // takesCtrlCAsKey leaves it to a program on the terminal to say what Ctrl-C means, if no other job could be hit.
 func (sh *shell) takesCtrlCAsKey(j *Job) bool {
 	return j.TTY && !isClosed(j.over) && !sh.processes.lingering()
 }
 
-func (sh *shell) resetTerminal(job *Job) {
+// resetTerminal readies the terminal for the next command, and reports whether it is still fit for one.
+func (sh *shell) resetTerminal(job *Job) bool {
+	if job.cutShortAtPrompt() { // a native program's read can outlive it, and would take the next command's input
+		return false
+	}
 	typed := job.lastTyped()
 	time.Sleep(time.Until(typed.Add(50 * time.Millisecond))) // the console takes keys in its own time
 	if sh.tree.Reset(); typed.IsZero() && !job.stopping() {
-		return
+		return true
 	}
 	// An inner shell that was killed keeps the foreground, which a moment of job control takes back.
 	// And the runtime has an input buffer of its own.
-	_, _, _ = sh.ask(`{ \builtin set -m;(\builtin :);\builtin set +m; } 2>&3
-while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`) // the next command notices a dead shell
+	_, _, err := sh.ask(`{ \builtin set -m;(\builtin :);\builtin set +m; } 2>&3
+while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
+	return err == nil
+}
+
+func (j *Job) cutShortAtPrompt() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return (j.stopped != "" || j.interrupted) && (j.probe.waiting == MaybeWaiting || j.TTY)
 }
 
 func (sh *shell) inputs(age time.Duration) func(conpty.Process) conpty.Input {

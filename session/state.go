@@ -272,7 +272,7 @@ func isVariableName(name string) bool { return syntax.ValidName(name) }
 func internal(name string) bool {
 	switch name {
 	case "_", "_gb", "_gc", "_ge", "BASH", "BASHPID", "COMP_WORDBREAKS", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME",
-		"GROUPS", "HISTCMD", "LINENO", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SRANDOM", "UID":
+		"GROUPS", "HISTCMD", "LINENO", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SRANDOM", "UID", roundVariable:
 		return true
 	case "BASH_ENV", "BASH_COMPAT", "BASH_LOADABLES_PATH":
 		return false

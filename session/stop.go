@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	abortStatus = 128 + 26 // of a program that died of marker.AbortSignal
+	ctrlCStatus = 128 + 27 // of a program that took the shell's place and died of marker.CtrlCSignal
 	stopLimit   = 3 * time.Second
 )
 
@@ -60,7 +60,7 @@ func (j *Job) stop() {
 	if sh == nil {
 		return
 	}
-	j.interrupt(sh, true)
+	j.interrupt(sh, marker.AbortSignal)
 	interrupted := time.Now()
 	told := map[signal]bool{}
 	for pause := time.Millisecond / 2; time.Since(start) < 2*stopLimit; pause = min(2*pause, 50*time.Millisecond) {
@@ -99,29 +99,60 @@ func (j *Job) stop() {
 	}
 }
 
-// interrupt does for one job what Ctrl-C does for a whole terminal. With abort, bash also drops the rest of the command.
-func (j *Job) interrupt(sh *shell, abort bool) {
+// interrupt does for one job what Ctrl-C does for a whole terminal, and returns the processes that it reached.
+// Bash itself gets the signal toShell.
+func (j *Job) interrupt(sh *shell, toShell string) []conpty.Process {
 	own := withoutDesktop(sh.processes.of(sh, j))
 	var signals, interrupts []signal
-	switch {
-	case isClosed(j.over):
-	case !abort:
-		signals = append(signals, signal{"INT", sh.hostPID})
-	case j.effects.substitutes && len(own) > 0:
-		// Bash must take this before a substitution ends, or it would run the command around it with half its text.
-		sh.signal([]signal{{marker.AbortSignal, sh.hostPID}})
-		closesWithin(j.over, 200*time.Millisecond)
-	default:
-		signals = append(signals, signal{marker.AbortSignal, sh.hostPID})
-	}
+	var doomed []int
 	for _, p := range own {
-		if goesOn(p, own) && j.stopping() {
-			signals = append(signals, signal{"TERM", p.PID})
-		} else {
+		switch name := firstSignal(p, own); {
+		case name == "INT" || toShell != marker.AbortSignal:
 			interrupts = append(interrupts, signal{"INT", p.PID})
+		case name == "KILL":
+			doomed = append(doomed, p.PID)
+		default:
+			signals = append(signals, signal{name, p.PID})
 		}
 	}
+	if !isClosed(j.over) {
+		signals = slices.Insert(signals, 0, signal{toShell, sh.hostPID})
+		// Bash must take this before a substitution ends, or it would run the command around it with half its text.
+		if j.effects.substitutes && len(own) > 0 && toShell != "INT" {
+			sh.signal(signals[:1])
+			closesWithin(j.over, 200*time.Millisecond)
+			signals = signals[1:]
+		}
+	}
+	// Those that would go on come before the children that they wait for.
+	if len(doomed) > 0 {
+		sh.signal(signals)
+		signals = nil
+	}
+	for _, pid := range doomed {
+		conpty.Kill(pid)
+	}
 	sh.signal(append(signals, interrupts...))
+	return own
+}
+
+// chase interrupts what a young command was still starting when Ctrl-C came.
+func (j *Job) chase(sh *shell, reached []conpty.Process) {
+	for time.Since(j.Started) < 2*time.Second && !closesWithin(j.over, 50*time.Millisecond) {
+		j.mu.Lock()
+		current := j.interrupted
+		j.mu.Unlock()
+		if !current {
+			return
+		}
+		var signals []signal
+		for _, p := range withoutDesktop(sh.processes.of(sh, j)) {
+			if !slices.ContainsFunc(reached, func(old conpty.Process) bool { return old.PID == p.PID && old.Name == p.Name }) {
+				reached, signals = append(reached, p), append(signals, signal{"INT", p.PID})
+			}
+		}
+		sh.signal(signals)
+	}
 }
 
 func withoutDesktop(processes []conpty.Process) []conpty.Process {

@@ -120,14 +120,16 @@ func TestAKilledDaemonLeavesNothingAndIsReported(t *testing.T) {
 	}
 }
 
+const rawHello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`
+
 func TestTheFrontExitsWhenItsInputClosesAndItsCommandStops(t *testing.T) {
 	w := newWorld(t)
 	front := w.command("mcp")
 	input, err := front.StdinPipe()
 	w.must(errors.Join(err, front.Start()))
-	_, err = io.WriteString(input, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"bash","arguments":{"command":"t-wait >pid"}}}
+	_, err = io.WriteString(input, rawHello+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"bash","arguments":{"command":"t-wait >pid"}}}
 `)
 	var pid int
 	w.eventually("the command's start", func() bool {
@@ -138,6 +140,24 @@ func TestTheFrontExitsWhenItsInputClosesAndItsCommandStops(t *testing.T) {
 	// Had the front waited for the call, the command would have become a job, and would live on.
 	w.must(errors.Join(err, input.Close(), front.Wait()))
 	w.gone(pid)
+}
+
+func TestCallsSentTogetherRunInTheirOrder(t *testing.T) {
+	w := newWorld(t)
+	front := w.command("mcp")
+	input, err := front.StdinPipe()
+	w.must(errors.Join(err, front.Start()))
+	messages, want := rawHello, ""
+	for i := range 30 {
+		messages += fmt.Sprintf(`{"jsonrpc":"2.0","id":"%d","method":"tools/call","params":{"name":"bash","arguments":{"command":"echo %[1]d >>order"}}}`+"\n", i)
+		want += fmt.Sprintln(i)
+	}
+	_, err = io.WriteString(input, messages)
+	var got []byte
+	w.eventually("all calls", func() bool { got, _ = os.ReadFile(filepath.Join(w.project, "order")); return len(got) == len(want) })
+	if w.must(errors.Join(err, input.Close(), front.Wait())); string(got) != want {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestACommandCannotReachTheDaemon(t *testing.T) {

@@ -55,6 +55,9 @@ func Parse(tool string, raw []byte) (Call, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&a); err != nil && len(raw) > 0 {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			if strings.HasPrefix(wrong.Field, "env") {
+				return Call{}, errors.New(`env must be an object of strings, such as {"PORT": "80"}; null unsets`)
+			}
 			return Call{}, fmt.Errorf("%s cannot be of type %s", cmp.Or(wrong.Field, "the arguments"), wrong.Value)
 		}
 		return Call{}, errors.New(strings.Replace(err.Error(), "json: unknown field", "unknown argument", 1))

@@ -18,10 +18,10 @@ type keyboard struct {
 func (k *keyboard) take() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	// In a pipeline the keyboard may be a pager's.
-	if !k.released && term.IsTerminal(int(os.Stdout.Fd())) {
-		k.saved, _ = term.MakeRaw(int(os.Stdin.Fd()))
+	if k.released || k.saved != nil {
+		return false
 	}
+	k.saved, _ = term.MakeRaw(int(os.Stdin.Fd()))
 	return k.saved != nil
 }
 

@@ -105,15 +105,24 @@ func (r *relay) onEvent(e wire.Event) {
 		go r.send(wire.Request{Op: wire.Stdin, Target: r.request})
 	case e.Started != nil && r.interactive:
 		// Only a command that takes a while gets the keyboard, so that typing ahead reaches the user's own shell.
-		time.AfterFunc(50*time.Millisecond, func() {
-			if r.keyboard.take() {
-				r.send(wire.Request{Op: wire.Type, Job: e.Job})
-			}
-		})
+		// In a pipeline or in the background it may be another's, and is taken only for a prompt.
+		if term.IsTerminal(int(os.Stdout.Fd())) && inForeground() {
+			time.AfterFunc(50*time.Millisecond, func() { r.typeTo(e.Job) })
+		}
+	case e.Waiting && r.interactive:
+		go r.typeTo(e.Job)
+	case e.Waiting:
+		fmt.Fprintln(os.Stderr, "gbsh: the command waits for the terminal, which stdin is not; answer it in 'gbsh attach'")
 	case e.Stream == session.Stdout:
 		r.keyboard.write(os.Stdout, e.Data)
 	case e.Stream == session.Stderr || r.interactive:
 		r.keyboard.write(os.Stderr, e.Data)
+	}
+}
+
+func (r *relay) typeTo(job string) {
+	if r.keyboard.take() {
+		r.send(wire.Request{Op: wire.Type, Job: job})
 	}
 }
 

@@ -98,6 +98,7 @@ func (r *request) input() (wire.Response, error) {
 	t.mu.Lock()
 	t.typed, t.toldPrompt = t.typed[max(0, len(t.typed)-1<<20):]+string(r.Keys), 0
 	t.mu.Unlock()
+	r.place()
 	waiting := r.await(t, deadline, nil)
 	if r.Err() != nil {
 		return wire.Response{}, r.Err()

@@ -18,6 +18,7 @@ type client struct {
 
 	mu       sync.Mutex
 	requests map[uint64]*request
+	latest   map[string]*request // for each session and job, the last that must keep its order
 }
 
 // request is one that is being served.
@@ -28,6 +29,9 @@ type request struct {
 	cancel context.CancelFunc
 	stdin  *io.PipeReader // of a Run with PipedStdin
 	feed   *io.PipeWriter
+
+	after, placed chan struct{} // the request before it, and then this one, has its place in the order
+	place         func()        // closes placed
 }
 
 var operations = map[wire.Op]func(*request) (wire.Response, error){
@@ -70,6 +74,7 @@ func (c *client) serve() {
 		}
 		c.mu.Lock()
 		c.requests[r.ID] = r
+		r.lineUp()
 		c.mu.Unlock()
 		select {
 		case next <- r:
@@ -79,6 +84,20 @@ func (c *client) serve() {
 	}
 }
 
+// lineUp makes commands for one shell, and keys for one job, keep the order that they came in.
+func (r *request) lineUp() {
+	r.placed = make(chan struct{})
+	r.place = sync.OnceFunc(func() { close(r.placed) })
+	if (r.Op == wire.Bash || r.Op == wire.Input) && r.Caller.Sandbox == nil {
+		if before := r.latest[r.line()]; before != nil {
+			r.after = before.placed
+		}
+		r.latest[r.line()] = r
+	}
+}
+
+func (r *request) line() string { return r.Session + "/" + r.Job }
+
 func (c *client) find(id uint64) *request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -87,10 +106,18 @@ func (c *client) find(id uint64) *request {
 
 func (r *request) serve() {
 	defer r.daemon.work.Done()
-	response, err := wire.Response{}, fmt.Errorf("this daemon, of release %s, cannot %q; 'gbsh daemon stop' ends it and its sessions", r.daemon.Release, r.Op)
+	var response wire.Response
+	var err error
+	line := r.line()
+	if r.after != nil {
+		<-r.after
+	}
 	if operation := operations[r.Op]; operation != nil {
 		response, err = operation(r)
+	} else {
+		err = fmt.Errorf("this daemon, of release %s, cannot %q; 'gbsh daemon stop' ends it and its sessions", r.daemon.Release, r.Op)
 	}
+	r.place()
 	if response.ID = r.ID; err != nil {
 		response.Error = err.Error()
 	}
@@ -100,7 +127,9 @@ func (r *request) serve() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.requests, r.ID)
+	if delete(r.requests, r.ID); r.latest[line] == r {
+		delete(r.latest, line)
+	}
 }
 
 func (r *request) emit(event wire.Event) error {

@@ -127,7 +127,7 @@ func (d *Daemon) serve(raw net.Conn) {
 		_ = conn.Send(welcome)
 		return
 	}
-	c := &client{daemon: d, conn: conn, env: hello.Env, requests: map[uint64]*request{}}
+	c := &client{daemon: d, conn: conn, env: hello.Env, requests: map[uint64]*request{}, latest: map[string]*request{}}
 	if err := d.admit(peer); err != nil {
 		welcome.Refusal = err.Error()
 		_ = conn.Send(welcome)

@@ -72,7 +72,7 @@ func (d *Daemon) job(id string) (*tracked, error) {
 // start starts a request's command, and records its start and end.
 func (r *request) start(h *hosted, c session.Command, deadline time.Time) (*tracked, error) {
 	c.Text, c.Dir, c.Env, c.TTY, c.Background, c.Timeout = r.Command, r.Cwd, r.variables(), r.TTY, r.Background, r.Timeout
-	c.Label = summary(audit.Redact(r.Command[:min(len(r.Command), 1000)]))
+	c.Queued, c.Label = r.place, summary(audit.Redact(r.Command[:min(len(r.Command), 1000)]))
 	ctx, cancel := r.until(deadline)
 	defer cancel()
 	job, err := r.startInSandbox(ctx, h, c)

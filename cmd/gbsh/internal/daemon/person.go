@@ -49,6 +49,9 @@ func (r *request) run() (wire.Response, error) {
 		_ = r.emit(wire.Event{Job: t.ID, Started: new(describeJob(t.Job))})
 	}
 	h.tellAgent(fmt.Sprintf("a person ran a command in this shell, as job %s: %s", t.ID, t.Label))
+	if r.Raw && r.await(t, time.Now().AddDate(1, 0, 0), nil) != session.NotWaiting {
+		_ = r.emit(wire.Event{Job: t.ID, Waiting: true})
+	}
 	select {
 	case <-t.Done():
 	case <-r.Done():

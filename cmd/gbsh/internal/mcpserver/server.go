@@ -22,6 +22,7 @@ const maxWait = 50 * time.Second
 
 type server struct {
 	*agent.Front
+	order   inOrder
 	mu      sync.Mutex
 	project string
 }
@@ -44,7 +45,8 @@ func Serve(ctx context.Context, front *agent.Front, release string, stdin io.Rea
 		protocol.AddTool(tool, s.handle)
 	}
 	// JSON may make the longest command six times as long, and one that is too long must still get its error.
-	return protocol.Run(ctx, &mcp.IOTransport{Reader: stdin, Writer: os.Stdout, MaxLineLength: 64 << 20})
+	s.order.Transport = &mcp.IOTransport{Reader: stdin, Writer: os.Stdout, MaxLineLength: 64 << 20}
+	return protocol.Run(ctx, &s.order)
 }
 
 func (s *server) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -62,6 +64,9 @@ func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 	}
 	if err != nil {
 		return nil, err
+	}
+	if call.Sent = s.order.await(request.ID); call.Op == wire.Info {
+		call.Sent() // the doctor takes its time, and needs no daemon
 	}
 	if question := s.identify(ctx, request, &call.Caller); question != nil {
 		return question, nil

@@ -164,6 +164,9 @@ func (c *Client) Call(ctx context.Context, r Request, onEvent func(Event)) (Resp
 	if !open || c.conn.Send(&r) != nil {
 		return Response{}, errUnsent
 	}
+	if r.Sent != nil {
+		r.Sent()
+	}
 	select {
 	case response, ok := <-waiting.answer:
 		if !ok {

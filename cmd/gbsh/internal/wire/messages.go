@@ -138,6 +138,8 @@ type Request struct {
 	Cols, Rows int
 
 	Approval, Scope, By string
+
+	Sent func() // if set, the client calls it once the request is on its way
 }
 
 // Response is one of a request's events, or its answer.
@@ -208,6 +210,7 @@ type Event struct {
 	Started *JobInfo
 	Ended   *JobInfo
 	Session *SessionInfo // it has changed
+	Waiting bool         // a Run's command waits for input
 	Data    []byte       // output, on Stream
 	Skipped int64        // bytes of Stream that are not sent
 	Stream  session.Stream

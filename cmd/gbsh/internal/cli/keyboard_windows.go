@@ -1,0 +1,3 @@
+package cli
+
+func inForeground() bool { return true }
