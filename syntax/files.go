@@ -18,7 +18,7 @@ func (j *judge) read(name string) {
 	case len(p) > 4096:
 	case secretFile(p), j.homeSecret(p), envFile(p) && known(p) && j.zone(j.resolve(p, true)) == outside && j.places().project != "":
 		j.add(Mutating, "reads keys or credentials in "+p, "read "+p)
-	case j.shell.Home != "" && j.same(p, j.abs(j.shell.Home)):
+	case j.shell.Home != "" && j.same(p, j.abs(j.shell.Home)), among(strings.TrimSuffix(p, "/*"), "/home /Users /c/Users"):
 		j.add(Mutating, "reads the whole home folder, with its keys", "read "+p)
 	case isGlob(p) && strings.Contains(p, "/.") && slices.ContainsFunc(j.glob(p), secretFile),
 		j.link(p) != "" && secretFile(j.resolve(p, true)):
