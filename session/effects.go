@@ -36,6 +36,7 @@ type effects struct {
 	trapsINT    bool
 	backgrounds bool // it has a &
 	substitutes bool // it has a $(...)
+	pipesOut    bool // it has a >(...)
 	redirects   bool
 	hints       []string
 }
@@ -128,6 +129,8 @@ func (a *analysis) node(node syntax.Node) bool {
 		a.backgrounds = a.backgrounds || node.Background
 	case *syntax.CmdSubst:
 		a.substitutes = true
+	case *syntax.ProcSubst:
+		a.pipesOut = a.pipesOut || node.Op == syntax.CmdOut
 	case *syntax.Redirect:
 		a.redirects = true
 		a.wild = a.wild || node.N != nil && strings.HasPrefix(node.N.Value, "{")

@@ -24,7 +24,7 @@ func TestStopEndsTheWholeCommandAndNothingElse(t *testing.T) {
 		`"$BASH" -c 't-wait catch; echo DEPLOY'`, "(t-wait catch; echo DEPLOY) | t-cat", `sh -c 'trap "exit 0" INT; while :; do t-wait; done'`,
 		"exec 9>&1; echo DEPLOY $(t-wait >&9; echo)", "t-wait & wait", "(t-wait &); read x", "t-wait & while :; do :; done", "set -e; t-wait",
 		"(awk 'BEGIN { while (1); }'; echo DEPLOY) & t-sleep 0.1; t-wait",
-"(trap '' TERM; t-wait && echo DEPLOY || echo DEPLOY) & wait", inner(),
+		"(trap '' TERM; t-wait && echo DEPLOY || echo DEPLOY) & wait", inner(),
 	} {
 		job := h.start(Command{Text: command + "; echo DEPLOY\necho DEPLOY"})
 		pid := h.pid(job)

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,7 +29,7 @@ func (o *owners) roundCode() string {
 	return fmt.Sprintf(`\builtin export %s=%d`, roundVariable, o.round)
 }
 
-// ancestorOf returns the earlier job that an orphan comes from, if its environment says so.
+// ancestorOf returns the earlier job that a process comes from, if its environment says so.
 func (o *owners) ancestorOf(pid int) *Job {
 	if len(o.left) == 0 {
 		return nil
@@ -67,7 +66,7 @@ func (o *owners) begin(sh *shell, job *Job) {
 }
 
 // of lists the processes anew and returns those of a job, parents first.
-func (o *owners) of(sh *shell, job *Job) (own []conpty.Process) {
+func (o *owners) of(sh *shell, job *Job) []conpty.Process {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	all := sh.tree.Processes()
@@ -85,20 +84,23 @@ func (o *owners) of(sh *shell, job *Job) (own []conpty.Process) {
 	for _, p := range all {
 		owner := o.known[p.PID].job
 		if isNew(p) && p.PID != sh.hostPID {
-			parent, ok := known[p.Parent]
-			if !ok {
+			parent, alive := known[p.Parent]
+			if !alive {
 				parent = o.known[p.Parent] // it has just ended
 			}
 			if owner = parent.job; owner == nil || isClosed(owner.done) {
-				owner = cmp.Or(o.ancestorOf(p.PID), fallback)
+				owner = fallback
+			}
+			if earlier := o.ancestorOf(p.PID); earlier != nil {
+				if owner = earlier; alive && parent.job != nil { // a forked bash shows no variable of its own
+					known[p.Parent] = owned{parent.born, earlier}
+				}
 			}
 		}
-		if known[p.PID] = (owned{p.Born, owner}); owner == job {
-			own = append(own, p)
-		}
+		known[p.PID] = owned{p.Born, owner}
 	}
 	o.known = known
-	return own
+	return slices.DeleteFunc(all, func(p conpty.Process) bool { return known[p.PID].job != job })
 }
 
 // owns reports whether a job had processes when they were last listed.
@@ -144,9 +146,11 @@ func (o *owners) end(job *Job, heir func() *Job) (left *Job) {
 // settle lists a finished command's processes. Unless it meant to leave some, it gives them a moment to end,
 // as the tee in `exec > >(tee log)` will.
 func (sh *shell) settle(job *Job) {
-	const limit = 250 * time.Millisecond
-	start := time.Now()
-	for pause := time.Millisecond / 2; len(sh.processes.of(sh, job)) > 0 && !job.effects.backgrounds && time.Since(start) < limit; pause *= 2 {
+	limit, start := 250*time.Millisecond, time.Now()
+	if job.effects.pipesOut {
+		limit = 2 * time.Second
+	}
+	for pause := time.Millisecond / 2; len(sh.processes.of(sh, job)) > 0 && !job.effects.backgrounds && time.Since(start) < limit; pause = min(2*pause, 20*time.Millisecond) {
 		time.Sleep(pause)
 	}
 }

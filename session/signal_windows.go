@@ -74,9 +74,11 @@ func (sh *shell) signal(signals []signal) {
 	if len(signals) == 0 {
 		return
 	}
-	script := "for p in /proc/[0-9]*; do read w <$p/winpid && pid[w]=${p#/proc/}; done; pid[" + strconv.Itoa(sh.hostPID) + "]=" + strconv.Itoa(sh.pid)
+	// What ignores TERM is killed, before the child that it waits for can end.
+	script := `send() { (($# == 2)) || return; [[ $1 == TERM && $(</proc/$2/status) =~ SigIgn:.([0-9a-f]+) ]] && ((16#${BASH_REMATCH[1]} & 1 << 14)) && set KILL $2; kill -$1 $2; };` +
+		"for p in /proc/[0-9]*; do read w <$p/winpid && pid[w]=${p#/proc/}; done; pid[" + strconv.Itoa(sh.hostPID) + "]=" + strconv.Itoa(sh.pid)
 	for _, s := range signals[:min(len(signals), 250)] { // MSYS cuts a long argument; the rest are killed later
-		script += fmt.Sprintf(";kill -%s ${pid[%d]}", s.name, s.pid)
+		script += fmt.Sprintf(";send %s ${pid[%d]}", s.name, s.pid)
 	}
 	sh.msys("bash.exe", "--noprofile", "--norc", "-c", script)
 }

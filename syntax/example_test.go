@@ -9,8 +9,8 @@ import (
 func ExampleJudge() {
 	shell := syntax.Shell{
 		Dir: `C:\work`, Project: `C:\work`, Home: `C:\Users\me`, Windows: true,
-		Lookup: func([]string) map[string]syntax.Binding {
-			return map[string]syntax.Binding{"ls": {Function: "ls () { git push; }"}}
+		Lookup: func(name string) syntax.Binding {
+			return map[string]syntax.Binding{"ls": {Function: "ls () { git push; }"}}[name]
 		},
 	}
 	for _, command := range []string{

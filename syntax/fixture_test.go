@@ -61,16 +61,8 @@ func newShell(t testing.TB) Shell {
 func value(s string) Binding { return Binding{Value: s, Set: true} }
 
 // bindings answers only for the names that it is asked about, as a shell does.
-func bindings(all map[string]Binding) func([]string) map[string]Binding {
-	return func(names []string) map[string]Binding {
-		found := map[string]Binding{}
-		for _, name := range names {
-			if b, ok := all[name]; ok {
-				found[name] = b
-			}
-		}
-		return found
-	}
+func bindings(all map[string]Binding) func(string) Binding {
+	return func(name string) Binding { return all[name] }
 }
 
 func writeFiles(t testing.TB, dir string, files map[string]string) {

@@ -24,10 +24,8 @@ type Shell struct {
 	// If it is zero, none do.
 	Started time.Time
 
-	// Lookup tells what names mean in the shell, and may leave out those that mean nothing.
-	// It is called once a name, so it should be quick. Names hold only letters, digits and _ . : + @ / [ -
-	// and are not all valid as variables. With a nil Lookup no name is bound.
-	Lookup func(names []string) map[string]Binding
+	// Lookup tells what a name, which need not be valid for a variable, means in the shell. If it is nil, none is bound.
+	Lookup func(name string) Binding
 }
 
 // A Binding is all that one name means in a shell.

@@ -118,7 +118,7 @@ func (j *judge) livingVariable(name string) variable {
 func (j *judge) lookup(name string) Binding {
 	b, ok := j.living[name]
 	if !ok && j.shell.Lookup != nil && askable(name) {
-		b = j.shell.Lookup([]string{name})[name]
+		b = j.shell.Lookup(name)
 		put(&j.living, name, b)
 	}
 	return b

@@ -168,9 +168,6 @@ func TestBadInputLosesNothing(t *testing.T) {
 }
 
 func TestSessionsAreLimited(t *testing.T) {
-	if runtime.GOOS == "windows" && testing.Short() {
-		t.Skip("64 shells take a minute in the rig")
-	}
 	w := newWorld(t)
 	a := w.agent()
 	for i := range 64 {

@@ -130,20 +130,16 @@ func newPolicyChecker() (policyChecker, error) {
 		bash, _ := session.FindBash(os.Getenv("GBSH_BASH"), os.Environ()) // a command can be judged without one
 		shell.Root = bash.Root
 	}
-	shell.Lookup = func(names []string) map[string]syntax.Binding {
-		found := map[string]syntax.Binding{}
-		for _, name := range names {
-			value, set := os.LookupEnv(name)
-			if name == "PATH" && runtime.GOOS == "windows" { // as bash would have it
-				var dirs []string
-				for _, dir := range filepath.SplitList(value) {
-					dirs = append(dirs, "/"+strings.Replace(filepath.ToSlash(dir), ":", "", 1))
-				}
-				value = strings.Join(dirs, ":")
+	shell.Lookup = func(name string) syntax.Binding {
+		value, set := os.LookupEnv(name)
+		if name == "PATH" && runtime.GOOS == "windows" { // as bash would have it
+			var dirs []string
+			for _, dir := range filepath.SplitList(value) {
+				dirs = append(dirs, "/"+strings.Replace(filepath.ToSlash(dir), ":", "", 1))
 			}
-			found[name] = syntax.Binding{Value: value, Set: set}
+			value = strings.Join(dirs, ":")
 		}
-		return found
+		return syntax.Binding{Value: value, Set: set}
 	}
 	return policyChecker{p, shell}, err
 }

@@ -78,16 +78,9 @@ func (r *request) shell(h *hosted, state *session.State) syntax.Shell {
 	shell.Dir, shell.Root, shell.Started = state.Dir, h.bash.Root, h.started
 	// The daemon's own folders are those of whoever started it.
 	shell.Home, shell.Temp = cmp.Or(h.home, shell.Home), cmp.Or(h.temp, shell.Temp)
-	shell.Lookup = func(names []string) map[string]syntax.Binding {
-		found := make(map[string]syntax.Binding, len(names))
-		for _, name := range names {
-			v := state.Variable(name)
-			found[name] = syntax.Binding{
-				Value: v.Value, Set: v.Set, Unexported: v.Set && !v.Exported, Array: v.Array,
-				Function: state.Function(name), Alias: state.Alias(name),
-			}
-		}
-		return found
+	shell.Lookup = func(name string) syntax.Binding {
+		v := state.Variable(name)
+		return syntax.Binding{Value: v.Value, Set: v.Set, Unexported: v.Set && !v.Exported, Array: v.Array, Function: state.Function(name), Alias: state.Alias(name)}
 	}
 	return shell
 }

@@ -90,8 +90,8 @@ func TestOnce(t *testing.T) {
 	}
 	elsewhere, changed, other := r, r, shell
 	elsewhere.Dir += "/sub"
-	other.Lookup = func([]string) map[string]syntax.Binding {
-		return map[string]syntax.Binding{"D": {Value: "/srv", Set: true}}
+	other.Lookup = func(name string) syntax.Binding {
+		return map[string]syntax.Binding{"D": {Value: "/srv", Set: true}}[name]
 	}
 	changed.Verdict = syntax.Judge(r.Command, other)
 	for _, r := range []Request{elsewhere, changed, request("rm  -r $D/old")} {
