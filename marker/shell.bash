@@ -100,8 +100,7 @@ exit() {
     [[ $BASHPID != "$$" ]] || __gbsh_was=${__gbsh[exiting]:-$__gbsh_was}
     [[ $# -gt 1 || ! ${1-0} || ${1-0} == *[!0-9]* || ! ${__gbsh[running]-} ]] || __gbsh_stop "${1-$__gbsh_was}"
   } 2>/dev/null || __gbsh_quit
-  # shellcheck disable=SC2015 # both branches exit; this only gives a bare `exit` its $?
-  __gbsh_return "$__gbsh_was" && builtin exit "$@" || builtin exit "$@"
+  if __gbsh_return "$__gbsh_was"; then builtin exit "$@"; else builtin exit "$@"; fi # so that a bare `exit` has its $?
 }
 
 # A bare `wait` leaves out the jobs of earlier commands.
