@@ -162,6 +162,10 @@ func (x bench) calls() {
 	for i := range fresh {
 		fresh[i] = newWorld(x.TB, "GBSH_POLICY=ask")
 	}
+	sleep := "sleep 0.5"
+	if runtime.GOOS == "windows" { // the rig has none
+		sleep = "t-sleep 0.5"
+	}
 	x.row("launch to first result, cold", len(fresh)-1, func() bool {
 		defer func() { fresh = fresh[1:] }()
 		return x.startOurs(fresh[0]).bash("echo hi").Text == "hi\n"
@@ -185,9 +189,9 @@ func (x bench) calls() {
 	x.row("20 x sleep 0.5 at once, in new sessions", 2, func() bool {
 		round++
 		return atOnce(func(i int) work {
-			return x.viaOurs(args{"command": "t-sleep 0.5", "session": fmt.Sprint(round, "-", i)})
+			return x.viaOurs(args{"command": sleep, "session": fmt.Sprint(round, "-", i)})
 		})()
-	}, atOnce(func(int) work { return x.viaPeer("t-sleep 0.5") }))
+	}, atOnce(func(int) work { return x.viaPeer(sleep) }))
 	for ; round > 0; round-- {
 		for i := range 20 {
 			x.ours.call("bash_kill", args{"session": fmt.Sprint(round, "-", i)})

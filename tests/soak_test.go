@@ -290,7 +290,8 @@ func (w *worker) step() {
 	undisturbed := now == kills && now%2 == 0 && !shellKilled
 	lateNews := r.Failed && now != w.calm && strings.Contains(r.Text, "cut off") // of a kill just before
 	if undisturbed && r.Status != "busy" && !lateNews {
-		if w.strict.Add(1); r.code() != kind.code || !shown || !strings.Contains(output, strings.ReplaceAll(kind.want, "T", own)) {
+		forced := r.Status == "killed" && kind.code == 130 && r.code() == 137 // the interrupt came while its program was starting
+		if w.strict.Add(1); r.code() != kind.code && !forced || !shown || !strings.Contains(output, strings.ReplaceAll(kind.want, "T", own)) {
 			w.Errorf("%q gave %+v, status %d", arguments, r, r.code())
 		}
 		if w.ran = append(w.ran, own); arguments["run_in_background"] == nil {
