@@ -206,7 +206,7 @@ func decode(declaration string) (keys, values []string) {
 		return nil, nil
 	}
 	text := func(word *syntax.Word) string {
-		value, _ := expand.Literal(nil, word)
+		value, _ := expand.Literal(&expand.Config{}, word) // all goroutines would share a nil one
 		return value
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {

@@ -84,7 +84,7 @@ func TestTwentyClientsStartOneDaemon(t *testing.T) {
 	}
 	all.Wait()
 	if sessions, daemons := w.ls(), w.daemons(); len(sessions) != 20 || len(daemons) != 1 {
-		t.Errorf("%d sessions in %d daemons", len(sessions), len(daemons))
+		t.Fatalf("%d sessions in %d daemons", len(sessions), len(daemons))
 	}
 	if o := w.cli("daemon"); o.code != 1 || !strings.Contains(o.stderr, "already running") {
 		t.Errorf("a second daemon: %+v", o)

@@ -171,7 +171,7 @@ func Exe(name string) string {
 func Env(home, dir string) []string {
 	env := []string{"HOME=" + home, "USERPROFILE=" + home, "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH")}
 	// A daemon has no stderr for the race detector, which would also make every program linger for a second.
-	env = append(env, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	env = append(env, "GORACE=atexit_sleep_ms=0 halt_on_error=1 "+os.Getenv("GORACE"))
 	for _, name := range []string{"SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "GBSH_BASH", "WINEDEBUG"} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
