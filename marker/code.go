@@ -27,7 +27,7 @@ const firstLine = `"${_gc[LINENO=1,9]-}"`
 func (c Command) code(direct bool) (code, data string) {
 	const longText = 2 << 10
 	if c.Watch && c.Whole && !c.Untraced && c.After == nil {
-		c.Text += "\n\n{ __gbsh_finish $?" + orExit
+		c.Text += "\n\n{ __gbsh_finish \"$?\"" + orExit
 	}
 	var b strings.Builder
 	text := `"${_gc[8]}"`
@@ -47,7 +47,7 @@ func (c Command) code(direct bool) (code, data string) {
 		return b.String() + `\__gbsh_start '' 1 2;\builtin eval -- ` + text + firstLine + " " + c.Stdin + ` 3>&-`, data
 	}
 	if c.Errexit {
-		b.WriteString(`\builtin set -E;\builtin trap '{ __gbsh_failed $?` + orExit + `' ERR;`)
+		b.WriteString(`\builtin set -E;\builtin trap '{ __gbsh_failed "$?"` + orExit + `' ERR;`)
 	}
 	if c.Watch {
 		b.WriteString(`\builtin trap '{ __gbsh_watch "$_"; } 2>/dev/null' DEBUG;`)
@@ -81,7 +81,7 @@ func (c Command) code(direct bool) (code, data string) {
 	}
 	b.WriteString(`&&\builtin :`)
 	if c.Wild && strings.Contains(c.Text, "builtin") {
-		b.WriteString(`;_gc=($?);\unset -f builtin;\command unset -f builtin;\__gbsh_return $_gc&&\builtin :`)
+		b.WriteString(`;_gc=("$?");\unset -f builtin;\command unset -f builtin;\__gbsh_return "$_gc"&&\builtin :`)
 	}
 	return b.String(), data
 }
@@ -104,8 +104,8 @@ var Tidy = func() string {
 	}
 	return code + `
 \builtin trap ` + Quote(exitTrap) + ` EXIT
-\builtin trap '{ __gbsh_stop $?` + orExit + `' ` + AbortSignal + `
-\builtin trap '{ __gbsh_ctrl_c $?` + orExit + `' ` + CtrlCSignal + `
+\builtin trap '{ __gbsh_stop "$?"` + orExit + `' ` + AbortSignal + `
+\builtin trap '{ __gbsh_ctrl_c "$?"` + orExit + `' ` + CtrlCSignal + `
 \builtin trap '{ __gbsh[resumed]=1; } 2>/dev/null' ` + ResumeSignal + `
 \builtin trap '{ __gbsh_stop 130` + orExit + `' INT
 \__gbsh_close`
@@ -113,7 +113,7 @@ var Tidy = func() string {
 
 // LeaveTrap is the code that clears bash's belief that it is in a trap. Only a real interrupt does that,
 // and a script takes one only from a foreground job that dies of it. [Tidy] must follow.
-const LeaveTrap = `\builtin trap : INT;\builtin set -m;(\builtin kill -INT $BASHPID;\builtin :);\builtin shift 1 2`
+const LeaveTrap = `\builtin trap : INT;\builtin set -m;(\builtin kill -INT "$BASHPID";\builtin :);\builtin shift 1 2`
 
 // NoteJobs is the code that takes the shell's present jobs out of a later bare `wait`.
 const NoteJobs = `__gbsh[jobs]=$(\builtin jobs -p)`

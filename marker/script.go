@@ -55,7 +55,7 @@ func (s *Script) Move(fd int) (last, first []byte) {
 }
 
 func (s *Script) operation(code, data string, nonce Nonce, direct bool) []byte {
-	const end = "\n\\_ge $? 22"
+	const end = "\n\\_ge \"$?\" 22"
 	var change string
 	if direct && !s.direct {
 		change = enterDirect

@@ -14,7 +14,7 @@ shopt -s expand_aliases
 _gb() {
   _gc=(builtin eval)
   until builtin read -rN8 '_gc[2]'; do (($? > 128)) || builtin exit; done # over 128 is TMOUT or a signal
-  builtin read -rN$((10#${_gc[2]})) '_gc[2]'
+  builtin read -rN"$((10#${_gc[2]}))" '_gc[2]'
 }
 
 # Ends an operation: consumes the guard, learns the nonce from it, and writes the markers.
@@ -95,7 +95,7 @@ __gbsh_failed() { [[ $- != *e* ]] || __gbsh_stop "$1"; }
 
 exit() {
   {
-    builtin local __gbsh_was=$?
+    builtin local __gbsh_was="$?"
     builtin set +x
     [[ $BASHPID != "$$" ]] || __gbsh_was=${__gbsh[exiting]:-$__gbsh_was}
     [[ $# -gt 1 || ! ${1-0} || ${1-0} == *[!0-9]* || ! ${__gbsh[running]-} ]] || __gbsh_stop "${1-$__gbsh_was}"
@@ -111,15 +111,15 @@ wait() {
   } 2>/dev/null
   if [[ $BASHPID != "$$" || ! ${__gbsh[jobs]-} || ($# != 0 && $* != -n) ]]; then
     builtin wait "$@"
-    builtin return $?
+    builtin return "$?"
   fi
   builtin local IFS=$'\n'
   for __gbsh_pid in $(builtin jobs -p); do
     [[ $IFS${__gbsh[jobs]}$IFS == *$IFS$__gbsh_pid$IFS* ]] || __gbsh_own+=$__gbsh_pid$IFS
   done
-  [[ ${__gbsh_own-} ]] || builtin return $(($# ? 127 : 0))
+  [[ ${__gbsh_own-} ]] || builtin return "$(($# ? 127 : 0))"
   # shellcheck disable=SC2086
-  builtin wait "$@" $__gbsh_own || builtin return $(($# ? $? : 0))
+  builtin wait "$@" $__gbsh_own || builtin return "$(($# ? $? : 0))"
 }
 
 # Puts our part in front of the EXIT trap. Fails if the command has no part in it.
@@ -148,7 +148,7 @@ __gbsh_watch() {
 
 # Our part of the EXIT trap, in two steps that keep $?.
 __gbsh_exit() {
-  builtin set -- $?
+  builtin set -- "$?"
   builtin set +x
   __gbsh[running]=''
   [[ $BASHPID != "$$" ]] || __gbsh_save
@@ -157,7 +157,7 @@ __gbsh_exit() {
 
 # After some errors bash has undone them all the same, and the command's own part needs its streams back.
 __gbsh_streams() {
-  builtin set -- $?
+  builtin set -- "$?"
   [[ ! ${__gbsh[wild]} || -t 0 || ! -t 3 ]] || command exec <&3 >&"${__gbsh[out]}" 2>&"${__gbsh[err]}"
   builtin return "$1"
 }

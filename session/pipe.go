@@ -122,7 +122,7 @@ func (sh *shell) newPipes(fds ...int) ([]*os.File, error) {
 		closeFiles(files...)
 		return nil, err
 	}
-	pid, _, err := sh.ask(marker.KeepLastPID(sh.shownPID) + `;\builtin printf %s $!`)
+	pid, _, err := sh.ask(marker.KeepLastPID(sh.shownPID) + `;\builtin printf %s "$!"`)
 	sh.lastPID = string(pid)
 	return files, err
 }

@@ -73,6 +73,17 @@ func (r *runner) abandon() {
 	r.shell = nil
 }
 
+// salvage takes what it can from a shell that failed just after a command, before its state was copied.
+func (r *runner) salvage(job *Job, before *State, c Command, cause error) {
+	r.shell.kill()
+	_, saved := r.shell.epitaph()
+	if state, err := parseState(saved, before); err == nil {
+		r.setState(state.withVariablesOf(before, slices.Collect(maps.Keys(c.Env))))
+	} else {
+		r.session.Tell(fmt.Sprintf("after job %s, %v; a new shell has its state, but that job's own changes may be missing", job.ID, cause))
+	}
+}
+
 // replace moves a job that never began from a dead shell to a new one.
 func (r *runner) replace(job *Job, hasStdin bool) bool {
 	dead, dir := r.shell, r.state.Dir

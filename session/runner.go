@@ -153,9 +153,12 @@ func (r *runner) run(job *Job, c Command) {
 		return
 	}
 	// The caller has its result. The rest is done while it reads it.
-	if r.tidy(job, c, end, before, left) != nil || bequeathed || usedTerminal && !sh.resetTerminal(job) {
-		r.abandon()
+	if err := r.tidy(job, c, end, before, left); err != nil {
+		r.salvage(job, before, c, err)
+	} else if !bequeathed && r.mend(end, left) == nil && (!usedTerminal || sh.resetTerminal(job)) {
+		return
 	}
+	r.abandon()
 }
 
 // execute runs the command and then its EXIT trap. It fails if the shell ends.
@@ -218,7 +221,7 @@ func (r *runner) collect(job *Job) (forked bool, err error) {
 	return forked, err
 }
 
-// tidy makes the shell ready for the next command.
+// tidy ends what was for the command alone, and copies the state that it left.
 func (r *runner) tidy(job *Job, c Command, end marker.End, before *State, left *Job) error {
 	sh, e := r.shell, job.effects
 	var code []string
@@ -244,11 +247,16 @@ func (r *runner) tidy(job *Job, c Command, end marker.End, before *State, left *
 	case prefix != "" || len(e.names) > 0:
 		err = r.refresh(prefix, e.names)
 	}
-	if err == nil && end.InTrap {
-		err = sh.leaveTrap()
+	return err
+}
+
+// mend makes the shell ready for the next command.
+func (r *runner) mend(end marker.End, left *Job) (err error) {
+	if end.InTrap {
+		err = r.shell.leaveTrap()
 	}
 	if err == nil && left != nil {
-		err = sh.renewPipes()
+		err = r.shell.renewPipes()
 	}
 	return err
 }

@@ -31,7 +31,7 @@ type msysProcess struct {
 
 // msys runs one of the runtime's programs, outside any session.
 func (sh *shell) msys(program string, args ...string) string {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(sh.session.options.Bash.Path), program), args...)
 	cmd.Env, cmd.SysProcAttr = sh.session.env, windowless()

@@ -116,6 +116,17 @@ func TestNothingHangsTheShell(t *testing.T) {
 	}
 }
 
+func TestIFSLastsWhateverItIs(t *testing.T) {
+	h := start(t)
+	shell := strings.TrimSpace(text(h.run(`IFS=0123456789; echo "$$"`), Stdout))
+	for command, status := range map[string]int{"(exit 12)": 12, "exit 13": 13, "set -e; (exit 14)": 14, "trap : EXIT; (exit 15)": 15, "t-wait & (exit 16)": 16} {
+		if got := h.run(command).Result().ExitCode; got != status {
+			t.Errorf("%q: status %d", command, got)
+		}
+	}
+	h.want(`echo "$IFS" "$$"`, "0123456789 "+shell)
+}
+
 func TestEnvIsForOneCommandAndDirLasts(t *testing.T) {
 	h := start(t, withFolder(t, "it's 文"))
 	h.want("export A=old B=kept; C=(1 2)", "")

@@ -56,12 +56,12 @@ func (j *Job) running() *shell {
 
 func (j *Job) stop() {
 	defer close(j.stopDone)
-	sh, start := j.running(), time.Now()
+	sh := j.running()
 	if sh == nil {
 		return
 	}
 	j.interrupt(sh, marker.AbortSignal)
-	interrupted := time.Now()
+	start := time.Now()
 	told := map[signal]bool{}
 	for pause := time.Millisecond / 2; time.Since(start) < 2*stopLimit; pause = min(2*pause, 50*time.Millisecond) {
 		if isClosed(j.over) {
@@ -82,7 +82,7 @@ func (j *Job) stop() {
 			switch {
 			case spent > 1500*time.Millisecond:
 				conpty.Kill(p.PID)
-			case spent > time.Second || over && time.Since(interrupted) > 100*time.Millisecond:
+			case spent > time.Second || over && spent > 100*time.Millisecond:
 				tell("TERM", p.PID) // what runs in the background ignores INT
 			}
 		}

@@ -178,6 +178,7 @@ type worker struct {
 	id     int
 	rng    *rand.Rand
 	count  int
+	last   string   // the reply before
 	values []string // what $v may be
 	calm   int64    // the count of kills when that was last certain
 	ran    []string // the tokens of the commands that must have run
@@ -285,8 +286,9 @@ func (w *worker) step() {
 	_, v, _ := strings.Cut(output, "<")
 	v, _, shown := strings.Cut(v, ">\n")
 	if shown && !slices.Contains(w.values, v) {
-		w.Errorf("$v is %q, not one of %q, in %q", v, w.values, r.Text)
+		w.Errorf("$v is %q, not one of %q, in %q, after %q", v, w.values, r.Text, w.last)
 	}
+	w.last = r.Text
 	undisturbed := now == kills && now%2 == 0 && !shellKilled
 	lateNews := r.Failed && now != w.calm && strings.Contains(r.Text, "cut off") // of a kill just before
 	if undisturbed && r.Status != "busy" && !lateNews {
