@@ -233,7 +233,7 @@ func TestHostileOutputStaysInItsPlace(t *testing.T) {
 		}
 	}
 	_, raw := p.look()
-	if harmless(t, raw); strings.Contains(raw, "31m") {
+	if harmless(t, raw); strings.Contains(raw, "[31m") || strings.Contains(raw, ";31m") {
 		t.Error("NO_COLOR was not honoured")
 	}
 	p.press(toTop)
