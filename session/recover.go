@@ -73,13 +73,20 @@ func (r *runner) abandon() {
 	r.shell = nil
 }
 
+// inherit takes the state that an ending shell saved, less what was for the command alone. It reports whether there was any.
+func (r *runner) inherit(saved []byte, before *State, c Command) bool {
+	state, err := parseState(saved, before)
+	if err == nil {
+		r.setState(state.withVariablesOf(before, slices.Collect(maps.Keys(c.Env))))
+	}
+	return err == nil
+}
+
 // salvage takes what it can from a shell that failed just after a command, before its state was copied.
 func (r *runner) salvage(job *Job, before *State, c Command, cause error) {
 	r.shell.kill()
 	_, saved := r.shell.epitaph()
-	if state, err := parseState(saved, before); err == nil {
-		r.setState(state.withVariablesOf(before, slices.Collect(maps.Keys(c.Env))))
-	} else {
+	if !r.inherit(saved, before, c) {
 		r.session.Tell(fmt.Sprintf("after job %s, %v; a new shell has its state, but that job's own changes may be missing", job.ID, cause))
 	}
 }
@@ -111,14 +118,11 @@ func (r *runner) recover(job *Job, before *State, c Command) {
 	sh := r.shell
 	sh.kill()
 	status, saved := sh.epitaph()
-	state, err := parseState(saved, before)
 	switch {
 	case r.once || r.session.Closed():
 	case !isClosed(job.begun):
 		job.addNote("the shell died before the command began, so it did not run")
-	case err == nil:
-		r.setState(state.withVariablesOf(before, slices.Collect(maps.Keys(c.Env))))
-	default:
+	case !r.inherit(saved, before, c):
 		r.setState(before)
 		job.addNote("the shell ended without warning; a new one has the directory, variables, functions, aliases and options " +
 			"from before this command, whose own changes to them may be missing")

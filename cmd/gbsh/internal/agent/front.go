@@ -32,7 +32,7 @@ func (f *Front) Do(ctx context.Context, c Call) (wire.Result, error) {
 	case c.Op == wire.Info && c.Topic == "doctor":
 		return wire.Result{Text: f.Doctor(ctx)}, nil
 	case c.Op == wire.Info && c.Topic == "policy":
-		return wire.Result{Text: policy.Policy{Stance: policy.Stance(settings.Policy), Allow: settings.Allow, Deny: settings.Deny}.Describe()}, nil
+		return wire.Result{Text: policy.Of(settings, nil).Describe()}, nil
 	}
 	response, err := f.Call(ctx, c.Request, nil)
 	return response.Result, err

@@ -91,7 +91,7 @@ func policyOfUser() (home string, p policy.Policy, err error) {
 		return "", p, err
 	}
 	c, err := config.Load(home)
-	return home, policy.Policy{Stance: policy.Stance(c.Policy), Allow: c.Allow, Deny: c.Deny, Grants: policy.NewGrants(home)}, err
+	return home, policy.Of(c, policy.NewGrants(home)), err
 }
 
 func showPolicy(w io.Writer) error {

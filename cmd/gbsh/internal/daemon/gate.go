@@ -94,9 +94,8 @@ func (r *request) entry(h *hosted, id, dir string) audit.Entry {
 }
 
 func (r *request) decide(h *hosted, entry audit.Entry, shown string, verdict syntax.Verdict) *refusal {
-	settings := r.Caller.Config
 	question := policy.Request{Command: shown, Dir: entry.Dir, Project: r.Caller.Project, Session: h.name, Verdict: verdict}
-	decision := policy.Policy{Stance: policy.Stance(settings.Policy), Allow: settings.Allow, Deny: settings.Deny, Grants: r.daemon.grants}.Decide(question)
+	decision := policy.Of(r.Caller.Config, r.daemon.grants).Decide(question)
 	result := wire.Result{Job: entry.Job, ExitCode: session.NoExitCode}
 	if decision.Action == policy.Ask {
 		var refused bool

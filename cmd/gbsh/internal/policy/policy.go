@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gbsh/cmd/gbsh/internal/config"
 	"gbsh/syntax"
 )
 
@@ -49,6 +50,11 @@ type Decision struct {
 	Action Action
 	Reason string // one line, safe to show
 	By     string // who allowed what would otherwise be asked for; else empty
+}
+
+// Of returns the policy that a user's settings describe.
+func Of(settings config.Config, grants *Grants) Policy {
+	return Policy{Stance: Stance(settings.Policy), Allow: settings.Allow, Deny: settings.Deny, Grants: grants}
 }
 
 // Decide answers a request. It uses up a grant for one run, so call it once for each attempt.
