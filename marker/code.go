@@ -11,8 +11,9 @@ type Command struct {
 	Text     string
 	Stdin    string // a redirection; the terminal if empty
 	TTY      bool   // stdout and stderr are the terminal
-	Plain    bool   // the shell has no jobs, whose notices would stray, and it expands aliases
-	Wild     bool   // it may set traps or options or open descriptors, so that [Tidy] must follow
+	Plain    bool   // the shell has no jobs, whose notices would stray; it expands aliases, and has no TIMEFORMAT
+	Inert    bool   // it starts no program and reads nothing, so it needs no stdin
+	Untidy   bool   // it may set traps or options or open descriptors, so that [Tidy] must follow
 	Errexit  bool   // it uses set -e, and has no ERR trap of its own
 	Watch    bool   // it uses exec or trap
 	Untraced bool   // it has a DEBUG or RETURN trap, which functions must not inherit
@@ -44,7 +45,10 @@ func (c Command) code(direct bool) (code, data string) {
 		if c.Text == "" {
 			return "", ""
 		}
-		return b.String() + `\__gbsh_start '' 1 2;\builtin eval -- ` + text + firstLine + " " + c.Stdin + ` 3>&-`, data
+		if b.WriteString(`\__gbsh_start '' 1 2;\builtin eval -- ` + text + firstLine); !c.Inert {
+			b.WriteString(" " + c.Stdin + ` 3>&-`)
+		}
+		return b.String(), data
 	}
 	if c.Errexit {
 		b.WriteString(`\builtin set -E;\builtin trap '{ __gbsh_failed "$?"` + orExit + `' ERR;`)
@@ -59,7 +63,7 @@ func (c Command) code(direct bool) (code, data string) {
 	if c.TTY {
 		out, err = "3", "3"
 	}
-	if c.Wild {
+	if c.Untidy {
 		wild = "1"
 	}
 	fmt.Fprintf(&b, `\__gbsh_start %s %s %s;`, wild, out, err)
@@ -76,11 +80,11 @@ func (c Command) code(direct bool) (code, data string) {
 	b.WriteString(`\builtin eval -- ` + text + firstLine)
 	// Bash undoes these afterwards, and with them the command's own `exec` redirections.
 	fmt.Fprintf(&b, ` %s >&%s 2>&%s 3>&- 4>&- 5>&-`, c.Stdin, out, err)
-	if c.Wild {
+	if c.Untidy {
 		b.WriteString(` 9>&27 27>&9 9>&-`)
 	}
 	b.WriteString(`&&\builtin :`)
-	if c.Wild && strings.Contains(c.Text, "builtin") {
+	if c.Untidy && strings.Contains(c.Text, "builtin") {
 		b.WriteString(`;_gc=("$?");\unset -f builtin;\command unset -f builtin;\__gbsh_return "$_gc"&&\builtin :`)
 	}
 	return b.String(), data

@@ -3,6 +3,7 @@ package marker
 import (
 	_ "embed"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +13,7 @@ var shellSide string
 const (
 	prompt = `_gb;"${_gc[@]}"` // the line that takes the next operation
 	short  = "\x1f"            // an alias for it in direct mode
+	head   = 192               // the size of an operation's first read
 
 	enterDirect = `\command exec >&4 2>&5 4>&- 5>&-;__gbsh[direct]=1;\builtin alias $'\x1f='` + "'" + prompt + "'\n"
 	leaveDirect = `\command exec 4>&1 5>&2 >&27 2>/dev/null;__gbsh[direct]=;\builtin unalias $'\x1f'` + "\n"
@@ -29,7 +31,7 @@ type Script struct {
 // Boot is the script's start. It runs layOut, which must be ASCII and open the descriptors that shell.bash names.
 // Bash answers with a marker that holds its pid and its version.
 func (s *Script) Boot(layOut string) []byte {
-	text := layOut + "\n" + strings.NewReplacer("@NONCE@", string(s.Nonce), "@EXIT@", exitTrap).Replace(shellSide)
+	text := layOut + "\n" + strings.NewReplacer("@NONCE@", string(s.Nonce), "@EXIT@", exitTrap, "@HEAD@", strconv.Itoa(head)).Replace(shellSide)
 	// This first line is all that bash 3 can run.
 	return fmt.Appendf(nil, `printf '\036%s%%s\n' $$\ $BASH_VERSION;read -rN%d _gc;eval "$_gc"`+"\n%s%s\n", s.Nonce, len(text), text, prompt)
 }
@@ -40,7 +42,7 @@ func (s *Script) Ask(code string) []byte { return s.operation(code, "", s.Nonce,
 // Run runs a command. Markers with nonce end its output on both pipes. Before that output comes a [Started]
 // marker with the script's nonce: on stdout if lead says so, as these very bytes, and else on the status channel.
 func (s *Script) Run(c Command, nonce Nonce) (part, lead []byte) {
-	direct := c.Plain && !c.Wild && !c.TTY
+	direct := c.Plain && !c.Untidy && !c.TTY
 	if direct && c.Text != "" {
 		lead = s.Nonce.Marker(Started)
 	}
@@ -63,8 +65,11 @@ func (s *Script) operation(code, data string, nonce Nonce, direct bool) []byte {
 		change = leaveDirect
 	}
 	s.direct = direct
-	size := len(change) + len(code) + len(end)
-	return fmt.Appendf(make([]byte, 0, size+len(data)+64), "%08d%s%s%s%s%s", size, change, code, end, data, s.guard(nonce))
+	first, rest := change+code+end, ""
+	if len(first) > head {
+		first, rest = strconv.Itoa(len(first)), first
+	}
+	return fmt.Appendf(make([]byte, 0, head+len(rest)+len(data)+64), "%-*s%s%s%s", head, first, rest, data, s.guard(nonce))
 }
 
 func (s *Script) guard(nonce Nonce) string {

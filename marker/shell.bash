@@ -11,10 +11,11 @@ declare -a __gbsh_last=()
 shopt -s expand_aliases
 
 # Begins an operation: reads its text for the top level to evaluate. Short, as bash reads a script bytewise.
+# The first read is of a fixed size, and holds the whole text or else its length.
 _gb() {
   _gc=(builtin eval)
-  until builtin read -rN8 '_gc[2]'; do (($? > 128)) || builtin exit; done # over 128 is TMOUT or a signal
-  builtin read -rN"$((10#${_gc[2]}))" '_gc[2]'
+  until builtin read -rN@HEAD@ '_gc[2]'; do (($? > 128)) || builtin exit; done # over 128 is TMOUT or a signal
+  [[ ${_gc[2]} != [0-9]* ]] || builtin read -rN"$((_gc[2]))" '_gc[2]'
 }
 
 # Ends an operation: consumes the guard, learns the nonce from it, and writes the markers.
@@ -30,7 +31,8 @@ _ge() {
   if [[ ${_gc[3]} == @NONCE@ ]]; then
     builtin printf '\036%s%s %s %s\n' "${_gc[3]}" "${_gc[@]:0:3}"
   elif [[ ${__gbsh[direct]} ]]; then
-    builtin printf '\036%s\n' "${_gc[3]}" >&2 && builtin printf '\036%s%s %s %s %s\n' "${_gc[3]}" "${_gc[@]:0:3}" "$!"
+    builtin local TIMEFORMAT=$'\036'"${_gc[3]}" && time builtin : # the one way to write to stderr with no redirection
+    builtin printf '\036%s%s %s %s %s\n' "${_gc[3]}" "${_gc[@]:0:3}" "$!"
   else
     builtin printf '\036%s\n' "${_gc[3]}" >&5 &&
       builtin printf '\036%s%s %s %s %s\n' "${_gc[3]}" "${_gc[@]:0:3}" "$!" >&4

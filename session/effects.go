@@ -24,6 +24,7 @@ type effects struct {
 	names       []string // else only these variables and functions
 	moves       bool     // and perhaps the directory
 	untidy      bool     // and traps, descriptors or options that must not last
+	active      bool     // it may start a program or use its stdin
 	traps       bool
 	execs       bool // another program may take the shell's place
 	whole       bool // its text parses to the end
@@ -80,7 +81,7 @@ func analyse(c *Command, state *State, bash Bash, lastPIDHidden bool) effects {
 	a.untraced = a.untraced || !a.whole && (strings.Contains(c.Text, "RETURN") || strings.Contains(c.Text, "DEBUG"))
 	a.errexit = a.errexit && !a.trapsERR
 	if a.wild {
-		a.moves, a.untidy, a.traps, a.reads, a.substitutes = true, true, true, true, true
+		a.moves, a.untidy, a.active, a.traps, a.reads, a.substitutes = true, true, true, true, true, true
 	}
 	return a.effects
 }
@@ -122,6 +123,7 @@ func (a *analysis) unreadable(text string) {
 }
 
 func (a *analysis) node(node syntax.Node) bool {
+	a.active = a.active || !a.inert(node)
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		a.backgrounds = a.backgrounds || node.Background
@@ -169,10 +171,31 @@ func (a *analysis) node(node syntax.Node) bool {
 	return true
 }
 
+// inert reports whether a node itself is sure to stay inside bash and leave stdin alone.
+// Arithmetic is not, as it may find a substitution in a variable's value.
+func (a *analysis) inert(node syntax.Node) bool {
+	switch node := node.(type) {
+	case nil, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.DeclClause:
+		return true
+	case *syntax.Stmt:
+		return !node.Background
+	case *syntax.BinaryCmd:
+		return node.Op == syntax.AndStmt || node.Op == syntax.OrStmt
+	case *syntax.ParamExp:
+		return node.Param != nil && node.End().Offset()-node.Pos().Offset() <= uint(len(node.Param.Value)+len("${}")) && !node.Excl &&
+			!strings.Contains(flagsOf(a.state.variables[node.Param.Value]), "n")
+	case *syntax.Assign:
+		return node.Name != nil && node.Index == nil && !strings.Contains(flagsOf(a.state.variables[node.Name.Value]), "i")
+	case *syntax.CallExpr:
+		return len(node.Args) == 0 || slices.Contains([]string{"echo", "printf", "cd", "pwd", "true", "false", ":"}, literal(node.Args[0]))
+	}
+	return false
+}
+
 func (a *analysis) assigns(name string) {
 	a.names = append(a.names, name)
 	// These reach further than their own values.
-	a.wild = a.wild || name == "" || name == "POSIXLY_CORRECT" || name == "GLOBIGNORE" || strings.HasPrefix(name, "BASH") ||
+	a.wild = a.wild || name == "" || name == "POSIXLY_CORRECT" || name == "GLOBIGNORE" || name == "TIMEFORMAT" || strings.HasPrefix(name, "BASH") ||
 		internal(name) && name != "_" || strings.Contains(flagsOf(a.state.variables[name]), "n")
 }
 

@@ -164,7 +164,7 @@ func (r *runner) run(job *Job, c Command) {
 // execute runs the command and then its EXIT trap. It fails if the shell ends.
 func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	sh, e := r.shell, job.effects
-	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Wild: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole}
+	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Inert: !e.active, Untidy: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole}
 	if len(c.Env) > 0 {
 		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {
 			return end, err
@@ -200,7 +200,7 @@ func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 }
 
 func (r *runner) plain() bool {
-	return r.shell.shownPID == "" && strings.Contains(r.state.variables["BASHOPTS"], "expand_aliases")
+	return r.shell.shownPID == "" && strings.Contains(r.state.variables["BASHOPTS"], "expand_aliases") && r.state.variables["TIMEFORMAT"] == ""
 }
 
 // collect gathers the output of the processes that outlast a command briefly, and learns its directory.
