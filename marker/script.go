@@ -50,12 +50,6 @@ func (s *Script) Run(c Command, nonce Nonce) (part, lead []byte) {
 	return s.operation(code, data, nonce, direct), lead
 }
 
-// Move makes bash read the rest of the script from the pipe on another descriptor.
-// It comes in two parts, for the old pipe and for the new, and is answered like [Script.Ask].
-func (s *Script) Move(fd int) (last, first []byte) {
-	return s.Ask(fmt.Sprintf(`\command exec <&%d %[1]d<&-`, fd)), []byte(s.guard(s.Nonce))
-}
-
 func (s *Script) operation(code, data string, nonce Nonce, direct bool) []byte {
 	const end = "\n\\_ge \"$?\" 22"
 	var change string

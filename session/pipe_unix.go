@@ -9,6 +9,8 @@ const layOut = `exec 27>&1 3<&2 2>/dev/null`
 
 func newPipe() (r, w *os.File, err error) { return os.Pipe() }
 
+func scriptPipe() (r, w *os.File, err error) { return os.Pipe() }
+
 // inheritedPipes makes the first output pipes, and returns bash's descriptors 3, which it will replace, to 5.
 func (sh *shell) inheritedPipes() ([]*os.File, error) {
 	stdout, stdoutIn, err := os.Pipe()

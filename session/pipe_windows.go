@@ -25,26 +25,26 @@ func newPipe() (r, w *os.File, err error) {
 	return os.NewFile(uintptr(in), "|0"), os.NewFile(uintptr(out), "|1"), nil
 }
 
+// scriptPipe returns a pipe whose reader may do nothing but read. The runtime polls any pipe that it may ask
+// how full it is, at the pace of the system's timer. On this one it waits.
+func scriptPipe() (r, w *os.File, err error) {
+	if r, w, err = newPipe(); err != nil {
+		return nil, nil, err
+	}
+	defer closeFiles(r)
+	self, blind := windows.CurrentProcess(), windows.Handle(0)
+	if err := windows.DuplicateHandle(self, windows.Handle(r.Fd()), self, &blind, windows.FILE_READ_DATA|windows.SYNCHRONIZE, false, 0); err != nil {
+		closeFiles(w)
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(blind), "script"), w, nil
+}
+
 // inheritedPipes has none: MSYS imports only three descriptors, and cannot open /dev/stderr on a foreign pipe.
 func (*shell) inheritedPipes() ([]*os.File, error) { return nil, nil }
 
-// finishBoot makes the output pipes. The script moves to a pipe of the runtime's too, as it polls a foreign one.
-func (sh *shell) finishBoot() error {
-	files, err := sh.newPipes(stdoutFD, stderrFD, stdinFD)
-	if err != nil {
-		return err
-	}
-	sh.setPipes(files[0], files[1])
-	last, first := sh.script.Move(stdinFD)
-	sh.send(last)
-	sh.mu.Lock()
-	closeFiles(sh.control)
-	sh.control = files[2]
-	sh.mu.Unlock()
-	sh.send(first)
-	_, err = sh.answer(answerLimit)
-	return err
-}
+// finishBoot makes the output pipes.
+func (sh *shell) finishBoot() error { return sh.renewPipes() }
 
 const pipeFlag = "--session-pipe"
 

@@ -64,7 +64,7 @@ func (s *Session) startShell(wrap []string, dir string) (_ *shell, err error) {
 		Env:  s.env, Dir: dir, Output: sh.onTerminal,
 	}
 	spec.Cols, spec.Rows = s.Size()
-	if spec.Stdin, sh.control, err = newPipe(); err != nil {
+	if spec.Stdin, sh.control, err = scriptPipe(); err != nil {
 		return nil, err
 	}
 	status, statusIn, err := newPipe()
