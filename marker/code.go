@@ -14,6 +14,7 @@ type Command struct {
 	Plain    bool   // the shell has no jobs, whose notices would stray; it expands aliases, and has no TIMEFORMAT
 	Inert    bool   // it starts no program and reads nothing, so it needs no stdin
 	Untidy   bool   // it may set traps or options or open descriptors, so that [Tidy] must follow
+	Traps    bool   // it may set an EXIT trap, which takes a fork to read
 	Errexit  bool   // it uses set -e, and has no ERR trap of its own
 	Watch    bool   // it uses exec or trap
 	Untraced bool   // it has a DEBUG or RETURN trap, which functions must not inherit
@@ -59,14 +60,16 @@ func (c Command) code(direct bool) (code, data string) {
 			b.WriteString(`\builtin set -T;`)
 		}
 	}
-	wild, out, err := `''`, "4", "5"
+	untidy, out, err := `''`, "4", "5"
 	if c.TTY {
 		out, err = "3", "3"
 	}
-	if c.Untidy {
-		wild = "1"
+	if c.Traps {
+		untidy = "traps"
+	} else if c.Untidy {
+		untidy = "1"
 	}
-	fmt.Fprintf(&b, `\__gbsh_start %s %s %s;`, wild, out, err)
+	fmt.Fprintf(&b, `\__gbsh_start %s %s %s;`, untidy, out, err)
 	if c.After != nil {
 		b.WriteString(`\builtin trap ` + Quote(exitTrap) + ` EXIT;__gbsh[exiting]=` + strconv.Itoa(c.After.Status) + ";")
 		for _, flag := range "eu" {
@@ -138,10 +141,11 @@ func Keep(fd int, substitution string) string {
 const Where = `\__gbsh_where`
 
 // DumpAll is the code that prints the whole state. After the fields of [Where] come the list of functions,
-// their bodies, the aliases and directory stack, the umask, the limits and the variables.
-const DumpAll = `\__gbsh_dump builtin declare -p`
+// their bodies, the aliases and directory stack, the umask, the limits and the variables. The bodies are there only
+// when a shell saves its state unasked, as most would be the protocol's own and MSYS writes each line apart.
+const DumpAll = `\__gbsh_dump '' builtin declare -p`
 
-// Dump is the code that prints the fields of [DumpAll] for just these variables and functions.
+// Dump is the code that prints the fields of [DumpAll] for just these variables and functions, or with none for all.
 func Dump(names []string) string {
 	var list strings.Builder
 	for _, name := range names {

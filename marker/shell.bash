@@ -6,7 +6,7 @@
 # Only builtins run, as a fork costs 20-50 ms on Windows, and only through `builtin`, as any name may be a function.
 # State is kept in arrays, which `set -a` cannot export. This file must be ASCII: it is read by length.
 
-declare -A __gbsh=([running]='' [status]=0 [direct]='' [resumed]='' [wild]='' [out]=4 [err]=5 [trapped]='' [jobs]='')
+declare -A __gbsh=([running]='' [status]=0 [direct]='' [resumed]='' [untidy]='' [out]=4 [err]=5 [trapped]='' [jobs]='')
 declare -a __gbsh_last=()
 shopt -s expand_aliases
 
@@ -40,9 +40,10 @@ _ge() {
 }
 
 # Says that a command has started, so that it is never sent again.
-# $1 is set if the command may set traps; $2 and $3 are the descriptors of its output.
+# $1 is set if the command may redirect the shell, and is "traps" if it may set those.
+# $2 and $3 are the descriptors of its output.
 __gbsh_start() {
-  __gbsh[wild]=$1 __gbsh[out]=$2 __gbsh[err]=$3 __gbsh[trap]='' __gbsh[resumed]='' __gbsh[status]=1 __gbsh[running]=1
+  __gbsh[untidy]=$1 __gbsh[out]=$2 __gbsh[err]=$3 __gbsh[trap]='' __gbsh[resumed]='' __gbsh[status]=1 __gbsh[running]=1
   builtin printf '\036%sstarted\n' @NONCE@
 }
 
@@ -63,7 +64,7 @@ __gbsh_stop() {
   [[ $BASHPID == "$$" && ${__gbsh[running]} ]] || builtin return 0
   __gbsh[running]='' __gbsh[status]=$1
   builtin set +x
-  [[ ${__gbsh[wild]} ]] && __gbsh_chain || __gbsh_unwind
+  [[ ${__gbsh[untidy]} == traps ]] && __gbsh_chain || __gbsh_unwind
   builtin return 1
 }
 
@@ -160,13 +161,13 @@ __gbsh_exit() {
 # After some errors bash has undone them all the same, and the command's own part needs its streams back.
 __gbsh_streams() {
   builtin set -- "$?"
-  [[ ! ${__gbsh[wild]} || -t 0 || ! -t 3 ]] || command exec <&3 >&"${__gbsh[out]}" 2>&"${__gbsh[err]}"
+  [[ ! ${__gbsh[untidy]} || -t 0 || ! -t 3 ]] || command exec <&3 >&"${__gbsh[out]}" 2>&"${__gbsh[err]}"
   builtin return "$1"
 }
 
 # Hands the state over, unasked, before the shell ends.
 __gbsh_save() {
-  if ((${#FUNCNAME[@]} > 2)); then (__gbsh_dump __gbsh_globals); else __gbsh_dump builtin declare -p; fi &&
+  if ((${#FUNCNAME[@]} > 2)); then (__gbsh_dump -f __gbsh_globals); else __gbsh_dump -f builtin declare -p; fi &&
     builtin printf '\036%ssaved\n' @NONCE@
 } >&27
 
@@ -204,13 +205,13 @@ __gbsh_where() {
   builtin printf '\0'
 }
 
-# Prints the whole state, in fields that NUL divides. "$@" prints the variables.
+# Prints the whole state, in fields that NUL divides. $1 is -f for the functions' bodies; the rest prints the variables.
 __gbsh_dump() {
   builtin shopt -u mailwarn # idle in a script, but it brings BASHOPTS up to date
   __gbsh_where
   builtin declare -F
   builtin printf '\0'
-  builtin declare -f
+  [[ ! $1 ]] || builtin declare -f
   builtin printf '\0'
   builtin declare -p BASH_ALIASES DIRSTACK
   builtin printf '\0'
@@ -218,7 +219,7 @@ __gbsh_dump() {
   builtin printf '\0'
   builtin ulimit -Sa
   builtin printf '\0'
-  "$@"
+  "${@:2}"
 }
 
 builtin readonly -f _gb _ge __gbsh_{start,ctrl_c,finish,text,return,stop,failed,chain,watch,quit,unwind,bare,exit,streams,save,globals,close,keep,where,dump}

@@ -164,7 +164,10 @@ func (r *runner) run(job *Job, c Command) {
 // execute runs the command and then its EXIT trap. It fails if the shell ends.
 func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	sh, e := r.shell, job.effects
-	command := marker.Command{Text: c.Text, TTY: c.TTY, Plain: r.plain(), Inert: !e.active, Untidy: e.untidy, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole}
+	command := marker.Command{
+		Text: c.Text, TTY: c.TTY, Plain: r.plain(), Inert: !e.active,
+		Untidy: e.untidy, Traps: e.traps, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole,
+	}
 	if len(c.Env) > 0 {
 		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {
 			return end, err
@@ -293,8 +296,16 @@ func (r *runner) refreshAll(code string) error {
 		return err
 	}
 	state, err := parseState(dump, r.state)
-	if err == nil {
-		r.setState(state)
+	if err != nil {
+		return err
+	}
+	names := slices.Sorted(maps.Keys(state.functions))
+	asked := names
+	if slices.ContainsFunc(names, func(name string) bool { return !isVariableName(name) }) {
+		asked = nil // bash may refuse such a name
+	}
+	if dump, _, err = r.shell.ask(marker.Dump(asked)); err == nil {
+		r.setState(state.updated(dump, names))
 	}
 	return err
 }

@@ -77,11 +77,16 @@ func (s *State) updated(dump []byte, names []string) *State {
 		}
 	}
 	for _, name := range names {
-		if delete(next.variables, name); s.Function(name) != "" && !slices.Contains(strings.Fields(f[dumpFunctionList]), name) {
-			delete(next.functions, name)
+		if delete(next.variables, name); s.Function(name) != "" {
+			next.functions[name] = function{flags: s.functions[name].flags} // until the dump shows it again
 		}
 	}
 	next.add(f)
+	for _, name := range names {
+		if f, listed := next.functions[name]; listed && f.text == "" {
+			delete(next.functions, name)
+		}
+	}
 	return &next
 }
 
@@ -104,7 +109,7 @@ func (s *State) add(f []string) {
 			end = strings.Index(bodies, "\n"+nameIn(list[i+1])+" () \n{ \n") + 1
 		}
 		name, text := nameIn(entry), bodies[:end]
-		if bodies = bodies[end:]; text == "" || ownFunction(name, text) {
+		if bodies = bodies[end:]; name == "" || ownFunction(name, text) {
 			continue
 		}
 		flags := s.functions[name].flags

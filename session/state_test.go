@@ -96,6 +96,20 @@ func TestCopyOfTheStateIsExact(t *testing.T) {
 	}
 }
 
+func TestFunctionsOfAnyNameAreCopied(t *testing.T) {
+	h := start(t)
+	for _, name := range []string{"plain", "a-b", "wait"} {
+		h.want("eval '"+name+"() { echo "+name+"; }'; export -f "+name, "")
+	}
+	for _, mode := range []string{":", "set -o posix"} {
+		h.want("eval "+mode, "")
+		job := h.start(Command{Text: `plain; a-b; wait; "$BASH" -c plain`, Background: true})
+		if h.end(job); text(job, Stdout) != "plain\na-b\nwait\nplain\n" {
+			t.Errorf("after %s: %q, %q", mode, text(job, Stdout), text(job, Stderr))
+		}
+	}
+}
+
 func TestNothingHangsTheShell(t *testing.T) {
 	h := start(t)
 	h.want("kept=yes", "")
