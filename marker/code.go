@@ -17,6 +17,7 @@ type Command struct {
 	Traps    bool   // it may set an EXIT trap, which takes a fork to read
 	Errexit  bool   // it uses set -e, and has no ERR trap of its own
 	Watch    bool   // it uses exec or trap
+	Xtrace   bool   // it may use set -x
 	Untraced bool   // it has a DEBUG or RETURN trap, which functions must not inherit
 	Whole    bool   // its text is complete, so that more can follow it
 	After    *End   // it is the EXIT trap of a command that ended so
@@ -55,7 +56,11 @@ func (c Command) code(direct bool) (code, data string) {
 		b.WriteString(`\builtin set -E;\builtin trap '{ __gbsh_failed "$?"` + orExit + `' ERR;`)
 	}
 	if c.Watch {
-		b.WriteString(`\builtin trap '{ __gbsh_watch "$_"; } 2>/dev/null' DEBUG;`)
+		watch := `__gbsh_watch "$_"`
+		if c.Xtrace { // else the redirection would slow every step for nothing
+			watch = "{ " + watch + "; } 2>/dev/null"
+		}
+		b.WriteString(`\builtin trap '` + watch + `' DEBUG;`)
 		if !c.Untraced {
 			b.WriteString(`\builtin set -T;`)
 		}

@@ -169,7 +169,7 @@ __gbsh_streams() {
 __gbsh_save() {
   if ((${#FUNCNAME[@]} > 2)); then (__gbsh_dump -f __gbsh_globals); else __gbsh_dump -f builtin declare -p; fi &&
     builtin printf '\036%ssaved\n' @NONCE@
-} >&27
+} >&27 2>/dev/null
 
 # Prints the variables of every scope by peeling them off, and marks the global ones with the attribute t.
 __gbsh_globals() {

@@ -31,6 +31,7 @@ type effects struct {
 	reads       bool // the shell itself may read the terminal
 	errexit     bool // see marker.Command
 	watch       bool
+	xtrace      bool
 	untraced    bool
 	trapsINT    bool
 	backgrounds bool // it has a &
@@ -249,9 +250,10 @@ func (a *analysis) call(args []*syntax.Word) {
 	case "set":
 		a.untidy, a.names = true, append(a.names, "SHELLOPTS")
 		a.wild = a.wild || has(func(arg string) bool { return arg == "" || arg == "posix" || arg == "ignoreeof" })
-		a.errexit = a.errexit || has(func(arg string) bool {
-			return arg == "errexit" || strings.HasPrefix(arg, "-") && strings.Contains(arg, "e")
-		})
+		sets := func(option, letter string) bool {
+			return has(func(arg string) bool { return arg == option || strings.HasPrefix(arg, "-") && strings.Contains(arg, letter) })
+		}
+		a.errexit, a.xtrace = a.errexit || sets("errexit", "e"), a.xtrace || sets("xtrace", "x")
 	case ".", "source":
 		if a.wild = true; len(args) > 1 {
 			a.source(args[1])

@@ -166,7 +166,7 @@ func (r *runner) execute(job *Job, c Command) (end marker.End, err error) {
 	sh, e := r.shell, job.effects
 	command := marker.Command{
 		Text: c.Text, TTY: c.TTY, Plain: r.plain(), Inert: !e.active,
-		Untidy: e.untidy, Traps: e.traps, Errexit: e.errexit, Watch: e.watch, Untraced: e.untraced, Whole: e.whole,
+		Untidy: e.untidy, Traps: e.traps, Errexit: e.errexit, Watch: e.watch, Xtrace: e.xtrace || e.wild, Untraced: e.untraced, Whole: e.whole,
 	}
 	if len(c.Env) > 0 {
 		if _, _, err := sh.ask(exportCode(c.Env)); err != nil {

@@ -110,6 +110,15 @@ func TestFunctionsOfAnyNameAreCopied(t *testing.T) {
 	}
 }
 
+func TestTraceShowsNothingOfTheProtocol(t *testing.T) {
+	h := start(t)
+	for _, command := range []string{"set -ex; trap : EXIT; echo hi", "set -o xtrace; trap : INT; echo hi", "o=-x; trap : INT; set $o; echo hi"} {
+		if trace := text(h.run(command), Stderr); !strings.Contains(trace, "echo hi") || strings.Contains(trace, "gbsh") {
+			t.Errorf("%q: %s", command, trace)
+		}
+	}
+}
+
 func TestNothingHangsTheShell(t *testing.T) {
 	h := start(t)
 	h.want("kept=yes", "")
