@@ -63,12 +63,11 @@ func (j *Job) stop() {
 	j.interrupt(sh, marker.AbortSignal)
 	start := time.Now()
 	told := map[signal]bool{}
+	var all []conpty.Process
 	for pause := time.Millisecond / 2; time.Since(start) < 2*stopLimit; pause = min(2*pause, 50*time.Millisecond) {
-		if isClosed(j.over) {
-			time.Sleep(pause)
-		}
-		over := closesWithin(j.over, pause) || isClosed(j.over)
-		own, spent := withoutDesktop(sh.processes.of(sh, j)), time.Since(start)
+		over := closesWithin(j.over, 50*time.Millisecond)
+		all = sh.processes.of(sh, j)
+		own, spent := withoutDesktop(slices.Clone(all)), time.Since(start)
 		if over && len(own) == 0 {
 			break
 		}
@@ -92,9 +91,11 @@ func (j *Job) stop() {
 		} else if !over && spent > 2*time.Second {
 			tell("TERM", sh.hostPID)
 		}
-		sh.signal(signals)
+		if sh.signal(signals); over {
+			time.Sleep(pause)
+		}
 	}
-	if len(sh.processes.of(sh, j)) > 0 {
+	if len(all) > 0 {
 		j.addNote("a program with a window was left running, as it may hold unsaved work")
 	}
 }
