@@ -251,7 +251,9 @@ func (a *analysis) call(args []*syntax.Word) {
 		a.untidy, a.names = true, append(a.names, "SHELLOPTS")
 		a.wild = a.wild || has(func(arg string) bool { return arg == "" || arg == "posix" || arg == "ignoreeof" })
 		sets := func(option, letter string) bool {
-			return has(func(arg string) bool { return arg == option || strings.HasPrefix(arg, "-") && strings.Contains(arg, letter) })
+			return has(func(arg string) bool {
+				return arg == option || strings.HasPrefix(arg, "-") && strings.Contains(arg, letter)
+			})
 		}
 		a.errexit, a.xtrace = a.errexit || sets("errexit", "e"), a.xtrace || sets("xtrace", "x")
 	case ".", "source":

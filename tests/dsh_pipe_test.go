@@ -32,8 +32,11 @@ type dshPlugin struct {
 type dshReply struct {
 	ID       int
 	Question *struct{ Reason, Mode string }
-	Result   struct{ Text, Status, Job string }
-	Error    string
+	Result   struct {
+		Text, Status, Job string
+		ExitCode          *int `json:"exit_code"`
+	}
+	Error string
 }
 
 // brokenSandbox is a wrapper that ends without starting bash, as DSH's does on Windows.
@@ -98,7 +101,7 @@ func (p *dshPlugin) await() result {
 				p.Fatal("gbsh dsh has ended")
 			}
 			if reply.Question == nil {
-				return result{Text: cmp.Or(reply.Error, reply.Result.Text), Failed: reply.Error != "", Status: reply.Result.Status, Job: reply.Result.Job}
+				return result{Text: cmp.Or(reply.Error, reply.Result.Text), Failed: reply.Error != "", Status: reply.Result.Status, Job: reply.Result.Job, ExitCode: reply.Result.ExitCode}
 			}
 			answer := args{"op": "answer", "sandbox": brokenSandbox(reply.Question.Mode)}
 			if p.questions = append(p.questions, reply.Question.Reason); len(p.outcomes) > 0 {
