@@ -146,11 +146,13 @@ func Keep(fd int, substitution string) string {
 const Where = `\__gbsh_where`
 
 // DumpAll is the code that prints the whole state. After the fields of [Where] come the list of functions,
-// their bodies, the aliases and directory stack, the umask, the limits and the variables. The bodies are there only
-// when a shell saves its state unasked, as most would be the protocol's own and MSYS writes each line apart.
-const DumpAll = `\__gbsh_dump '' builtin declare -p`
+// their bodies, the aliases and directory stack, the umask, the limits and the variables.
+const DumpAll = `\__gbsh_dump -f builtin declare -p`
 
-// Dump is the code that prints the fields of [DumpAll] for just these variables and functions, or with none for all.
+// DumpBrief is [DumpAll] without the bodies. The protocol's own are most of a dump, and MSYS writes each line apart.
+const DumpBrief = `\__gbsh_dump '' builtin declare -p`
+
+// Dump is the code that prints the fields of [DumpAll] for just these variables and functions.
 func Dump(names []string) string {
 	var list strings.Builder
 	for _, name := range names {

@@ -59,6 +59,9 @@ func utf8Locale() string {
 	return "C.UTF-8"
 }
 
+// Getenv returns a variable's value from a list of NAME=value entries, as the system would.
+func Getenv(env []string, name string) string { return environment(env).get(name) }
+
 // environment is a list of NAME=value entries, in which the last of a name counts.
 type environment []string
 

@@ -24,11 +24,13 @@ func (sh *shell) inheritedPipes() ([]*os.File, error) {
 
 // finishBoot finds bash among the processes, if a wrapper stands between.
 func (sh *shell) finishBoot() error {
-	if sh.pid != sh.hostPID {
-		for _, p := range sh.tree.Processes() {
-			if p.PID == sh.pid || p.Inner == sh.pid {
-				sh.hostPID = p.PID
-			}
+	if sh.pid == sh.hostPID {
+		sh.tree.Mark() // it is alone, so there is nothing to adopt yet
+		return nil
+	}
+	for _, p := range sh.tree.Processes() {
+		if p.PID == sh.pid || p.Inner == sh.pid {
+			sh.hostPID = p.PID
 		}
 	}
 	return nil

@@ -275,49 +275,6 @@ func (sh *shell) leaveTrap() error {
 	return err
 }
 
-// refresh runs code and then copies the directory and some names from the shell.
-func (r *runner) refresh(code string, names []string) error {
-	if len(names) == 0 {
-		code += marker.Where
-	} else {
-		code += marker.Dump(names)
-	}
-	dump, _, err := r.shell.ask(code)
-	if err == nil {
-		r.setState(r.state.updated(dump, names))
-	}
-	return err
-}
-
-// refreshAll runs code and then copies the whole state.
-func (r *runner) refreshAll(code string) error {
-	dump, _, err := r.shell.ask(code + "\n" + marker.DumpAll)
-	if err != nil {
-		return err
-	}
-	state, err := parseState(dump, r.state)
-	if err != nil {
-		return err
-	}
-	names := slices.Sorted(maps.Keys(state.functions))
-	asked := names
-	if slices.ContainsFunc(names, func(name string) bool { return !isVariableName(name) }) {
-		asked = nil // bash may refuse such a name
-	}
-	if dump, _, err = r.shell.ask(marker.Dump(asked)); err == nil {
-		r.setState(state.updated(dump, names))
-	}
-	return err
-}
-
-func (r *runner) setState(state *State) {
-	if r.state = state; !r.once {
-		r.session.mu.Lock()
-		defer r.session.mu.Unlock()
-		r.session.state = state
-	}
-}
-
 // rest is called when the runner has nothing to do. It readies the next shell, or retires the last.
 func (r *runner) rest() {
 	switch {

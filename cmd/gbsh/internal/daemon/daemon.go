@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -17,7 +18,6 @@ import (
 	"gbsh/cmd/gbsh/internal/policy"
 	"gbsh/cmd/gbsh/internal/wire"
 	"gbsh/session"
-	"gbsh/syntax"
 )
 
 // Options describe a daemon.
@@ -58,7 +58,6 @@ func Serve(ctx context.Context, listener net.Listener, options Options) {
 	}
 	ctx, d.stop = context.WithCancel(ctx)
 	_ = config.MakePrivate(filepath.Join(home, "logs"))         // without it, output is kept in memory alone
-	go syntax.Judge("true", syntax.Shell{})                     // loads the rules while the first shell starts
 	defer time.AfterFunc(30*time.Second, d.stopIfUnused).Stop() // whoever started it has died
 	go func() {
 		for ctx.Err() == nil {
@@ -121,7 +120,7 @@ func (d *Daemon) serve(raw net.Conn) {
 	if err != nil || conn.SendVersion() != nil || conn.Receive(&hello) != nil {
 		return
 	}
-	welcome := wire.Welcome{PID: os.Getpid(), Release: d.Release, Private: d.For != 0}
+	welcome := wire.Welcome{PID: os.Getpid(), Release: d.Release, Private: d.For != 0, Goroutines: runtime.NumGoroutine()}
 	if hello.Probe != 0 {
 		welcome.Inside = d.contains(hello.Probe)
 		_ = conn.Send(welcome)

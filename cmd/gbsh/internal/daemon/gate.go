@@ -10,6 +10,7 @@ import (
 
 	"gbsh/cmd/gbsh/internal/audit"
 	"gbsh/cmd/gbsh/internal/policy"
+	"gbsh/cmd/gbsh/internal/reply"
 	"gbsh/cmd/gbsh/internal/wire"
 	"gbsh/marker"
 	"gbsh/session"
@@ -40,7 +41,7 @@ func (r *request) gate(h *hosted) func(id, dir string, state *session.State) err
 			if message := h.SyntaxError(r.Command); message != "" {
 				entry.Class, entry.Decision, entry.Reason = verdict.Class.String(), string(policy.Deny), "syntax error"
 				_ = r.daemon.audit.Write(entry)
-				text := join(fmt.Sprintf("[stderr]\n%.200s", strings.ToValidUTF8(message, "?")), "[exit code: 2]")
+				text := reply.Join(fmt.Sprintf("[stderr]\n%.200s", strings.ToValidUTF8(message, "?")), "[exit code: 2]")
 				return &refusal{wire.Result{Text: text, Status: string(session.Exited), Job: id, ExitCode: 2, StderrBytes: int64(len(message))}}
 			}
 		}

@@ -50,7 +50,7 @@ func (r *request) report(t *tracked, waiting session.Waiting, streams []session.
 	ending := brackets(notes, limit/2)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	result.Text = join(t.reader.New(streams, limit-len(ending), cols, rows), ending)
+	result.Text = reply.Join(t.reader.New(streams, limit-len(ending), cols, rows), ending)
 	return wire.Response{Result: result}
 }
 
@@ -58,14 +58,14 @@ func (r *request) page(t *tracked, stream session.Stream) (wire.Response, error)
 	state := t.Result()
 	text, notes, err := reply.Page(t.Job, stream, r.Offset, r.Encoding, int(r.Caller.Config.ReplyBytes)-2*spare)
 	result := t.facts(state)
-	result.Text = join(text, brackets(notes, 2*spare))
+	result.Text = reply.Join(text, brackets(notes, 2*spare))
 	return wire.Response{Result: result}, err
 }
 
 // refuse completes the result of a command that did not run.
 func (r *request) refuse(h *hosted, result wire.Result) wire.Response {
 	result.Session, result.Cwd = h.name, h.dir()
-	result.Text = join(result.Text, brackets(h.news(nil, session.Result{}), int(r.Caller.Config.ReplyBytes)/4))
+	result.Text = reply.Join(result.Text, brackets(h.news(nil, session.Result{}), int(r.Caller.Config.ReplyBytes)/4))
 	return wire.Response{Result: result}
 }
 
@@ -190,11 +190,4 @@ func brackets(notes []string, limit int) (text string) {
 		text = wire.AddNote(text, strings.ToValidUTF8(note, "?"))
 	}
 	return text
-}
-
-func join(text, ending string) string {
-	if text != "" && ending != "" && !strings.HasSuffix(text, "\n") {
-		return text + "\n" + ending
-	}
-	return text + ending
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"gbsh/cmd/gbsh/internal/wire"
 	"gbsh/session"
+	"gbsh/syntax"
 )
 
 const (
@@ -153,9 +155,10 @@ func (r *request) newSession() (*hosted, error) {
 		return nil, err
 	}
 	h := &hosted{
-		name: r.Session, bash: bash, home: bash.NativePath("~", r.env), temp: variable(r.env, "TMPDIR", "TEMP", "TMP"), started: time.Now(),
+		name: r.Session, bash: bash, home: bash.NativePath("~", r.env), started: time.Now(),
 		users: map[*client]bool{}, sizes: map[*client][2]int{}, jobs: map[*session.Job]*tracked{},
 	}
+	h.temp = cmp.Or(session.Getenv(r.env, "TMPDIR"), session.Getenv(r.env, "TEMP"), session.Getenv(r.env, "TMP"))
 	if h.name == "" {
 		base := nameFor(r.Caller.Project)
 		if d.For != 0 { // other daemons name theirs too
@@ -169,21 +172,10 @@ func (r *request) newSession() (*hosted, error) {
 	h.Session = session.New(session.Options{
 		Name: h.name, Bash: bash, Dir: r.Caller.Project, Env: r.sandboxFor(h), PassEnv: settings.PassEnv, NoProfile: !settings.Profile, Store: d.store,
 	})
+	go syntax.Judge("true", syntax.Shell{}) // loads the rules while the first shell starts
 	h.expiry = time.AfterFunc(d.Idle, func() { d.expire(h) })
 	d.sessions = append(d.sessions, h)
 	return h, nil
-}
-
-// variable returns the value of the first of the names that env has.
-func variable(env []string, names ...string) string {
-	for _, name := range names {
-		for _, entry := range env {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok && value != "" {
-				return value
-			}
-		}
-	}
-	return ""
 }
 
 func unfitForName(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`/\:`, r) }

@@ -45,6 +45,9 @@ func (e *exam) describeDaemon(s *section, endpoint wire.Endpoint) bool {
 		s.warn(name, err.Error(), "this gbsh does not need it; reach it with the release and the rights that started it")
 	default:
 		detail := fmt.Sprintf("%s, pid %d, release %s, %s", endpoint.Name, d.PID, d.Release, count(len(response.Sessions), "session"))
+		if d.Goroutines > 0 {
+			detail += ", " + count(d.Goroutines, "goroutine")
+		}
 		if d.Private {
 			s.warn(name, detail+"; it serves one client and ends with it", fixPrivate)
 		} else if d.Release != e.release {

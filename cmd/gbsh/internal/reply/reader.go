@@ -67,9 +67,7 @@ func (r *Reader) New(streams []session.Stream, limit, cols, rows int) string {
 	}
 	text := ""
 	for _, s := range sections {
-		if texts[s] != "" {
-			text = endLine(text) + texts[s]
-		}
+		text = Join(text, texts[s])
 	}
 	return text
 }
@@ -159,16 +157,13 @@ func (r *Reader) fit(s *section, budget int) string {
 		}
 		last, usedLast := tail(s.last, room-len(first))
 		if text = first + last; int64(used+usedLast) < s.to-s.from {
-			text = endLine(first) + r.gap(s, s.from+int64(used), s.to-int64(usedLast)) + last
+			text = Join(first, r.gap(s, s.from+int64(used), s.to-int64(usedLast))+last)
 		}
 	}
 	if text == "" {
 		return ""
 	}
-	if note != "" {
-		text = endLine(text) + note
-	}
-	return title + text
+	return title + Join(text, note)
 }
 
 // gap says what is left out, and how to get it.
@@ -222,9 +217,10 @@ func Page(job *session.Job, stream session.Stream, offset int64, encoding string
 // codePages gives the names by which Windows users know some encodings.
 var codePages = map[string]string{"cp936": "gbk", "cp950": "big5", "cp932": "shift_jis", "cp949": "euc-kr"}
 
-func endLine(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
+// Join puts more after text, on a line of its own.
+func Join(text, more string) string {
+	if text == "" || more == "" || strings.HasSuffix(text, "\n") {
+		return text + more
 	}
-	return text + "\n"
+	return text + "\n" + more
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"sync"
+
+	"gbsh/cmd/gbsh/internal/reply"
 )
 
 // A Link is a front's line to its own daemon, which it starts whenever there is none.
@@ -53,9 +55,4 @@ func (l *Link) Call(ctx context.Context, r Request, onEvent func(Event)) (respon
 }
 
 // AddNote ends a reply with one more bracketed line.
-func AddNote(text, note string) string {
-	if text != "" && text[len(text)-1] != '\n' {
-		text += "\n"
-	}
-	return text + "[" + note + "]"
-}
+func AddNote(text, note string) string { return reply.Join(text, "["+note+"]") }

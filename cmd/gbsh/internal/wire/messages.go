@@ -26,6 +26,8 @@ type Welcome struct {
 	PID     int
 	Release string // the daemon's own --version
 	Private bool   // it serves one client, and ends with it
+
+	Goroutines int // for telling a leak
 }
 
 // Op is an operation of the daemon.
