@@ -88,16 +88,14 @@ func (t *Tree) createKeeper(args []string) error {
 		return err
 	}
 	var process windows.ProcessInformation
-	if err := windows.CreateProcess(nil, line, nil, nil, false, windows.EXTENDED_STARTUPINFO_PRESENT|windows.CREATE_SUSPENDED,
+	if err := windows.CreateProcess(nil, line, nil, nil, false, windows.EXTENDED_STARTUPINFO_PRESENT,
 		nil, nil, &startup.StartupInfo, &process); err != nil {
 		return err
 	}
 	defer closeHandles(process.Process, process.Thread)
 	t.family.keeper = int(process.ProcessId)
-	if err = windows.AssignProcessToJobObject(t.family.handle, process.Process); err == nil {
-		_, err = windows.ResumeThread(process.Thread)
-	}
-	if err != nil {
+	// It starts nothing before its first order. Suspended, it would stay for ever if this process died just now.
+	if err = windows.AssignProcessToJobObject(t.family.handle, process.Process); err != nil {
 		_ = windows.TerminateProcess(process.Process, 1)
 	}
 	return err

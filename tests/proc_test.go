@@ -3,8 +3,9 @@ package tests
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
+
+	"gbsh/tests/tools"
 )
 
 // procField reads a number from a file about a process on Linux, and gives 0 elsewhere.
@@ -17,13 +18,10 @@ func procField(pid int, file, field string) (n int) {
 
 // descendants returns a process and all below it, on Linux.
 func descendants(root int) []int {
-	entries, _ := os.ReadDir("/proc")
 	children := map[int][]int{}
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			parent := procField(pid, "status", "PPid")
-			children[parent] = append(children[parent], pid)
-		}
+	for _, pid := range tools.PIDs() {
+		parent := procField(pid, "status", "PPid")
+		children[parent] = append(children[parent], pid)
 	}
 	found := []int{root}
 	for i := 0; i < len(found); i++ {

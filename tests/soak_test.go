@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"gbsh/conpty"
+	"gbsh/tests/tools"
 )
 
 var (
@@ -81,7 +82,9 @@ func TestSoak(t *testing.T) {
 	phase(*soakCommands*2/10, func(<-chan struct{}) { workers[0].flood() })
 	after := s.footprint()
 	t.Logf("%d commands, %d of them undisturbed, %d kills; the daemon went from %+v to %+v", s.done.Load(), s.strict.Load(), s.kills.Load()/2, before, after)
-	if after.descriptors > before.descriptors+len(workers)+8 || len(buildFlags) == 0 && after.kilobytes > before.kilobytes*3/2+16<<10 {
+	// A shell that was killed is replaced only at its session's next command.
+	if slack := len(workers) + 8; after.descriptors > before.descriptors+slack || after.goroutines > before.goroutines+slack ||
+		len(buildFlags) == 0 && after.kilobytes > before.kilobytes*3/2+16<<10 {
 		t.Error("the daemon grew")
 	}
 	entries, _ := os.ReadDir(logs)
@@ -102,29 +105,35 @@ func TestSoak(t *testing.T) {
 			a.close()
 		}
 	}
+	if runtime.GOOS != "darwin" && len(s.processes()) <= len(workers) {
+		t.Error("the sessions' processes are not seen, so no orphan would be")
+	}
 	s.cli("daemon", "stop")
 	s.eventually("the end of every process", func() bool { return len(s.processes()) == 0 })
 }
 
-// processes lists, on Linux, those that have this world's home.
-func (s *soak) processes() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if env, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); strings.Contains(string(env), "GBSH_HOME="+s.gbshHome) {
-			pid, _ := strconv.Atoi(entry.Name())
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+// processes lists those that have this world's home, and on Linux the keepers, which have no environment.
+func (s *soak) processes() []int {
+	return slices.DeleteFunc(tools.PIDs(), func(pid int) bool {
+		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+		return program != gbsh && conpty.Variable(pid, "GBSH_HOME") != s.gbshHome
+	})
 }
 
-type footprint struct{ kilobytes, descriptors, threads int }
+// footprint is the daemon's. All but the goroutines need Linux.
+type footprint struct{ kilobytes, descriptors, threads, goroutines int }
 
 func (s *soak) footprint() footprint {
 	s.eventually("the end of all jobs", func() bool { return !strings.Contains(s.cli("ls", "--json").stdout, `"id"`) })
 	pid := s.daemons()[0]
+	report := s.cli("doctor").stdout
+	match := regexp.MustCompile(`(\d+)\s+goroutines`).FindStringSubmatch(report)
+	if match == nil {
+		s.Fatalf("the doctor counts no goroutines: %s", report)
+	}
+	goroutines, _ := strconv.Atoi(match[1])
 	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return footprint{procField(pid, "status", "VmRSS"), len(open), procField(pid, "status", "Threads")}
+	return footprint{procField(pid, "status", "VmRSS"), len(open), procField(pid, "status", "Threads"), goroutines}
 }
 
 func (s *soak) front(i int) *agent {
@@ -243,7 +252,12 @@ func (w *worker) step() {
 			defer w.gone(pid)
 		}
 	}
-	arguments := args{"command": fmt.Sprintf(`echo %s >>ran%d; echo "<$v>"; v=%[1]s; %[3]s`, own, w.id, strings.ReplaceAll(kind.command, " T", " "+own))}
+	command := fmt.Sprintf(`echo "<$v>"; v=%s; %s`, own, strings.ReplaceAll(kind.command, " T", " "+own))
+	counted := kind.command != "echo T" || w.rng.IntN(2) == 0 // builtins with no redirection take a way of their own
+	if counted {
+		command = fmt.Sprintf("echo %s >>ran%d; %s", own, w.id, command)
+	}
+	arguments := args{"command": command}
 	for name, value := range kind.more {
 		arguments[name] = value
 	}
@@ -296,7 +310,10 @@ func (w *worker) step() {
 		if w.strict.Add(1); r.code() != kind.code && !forced || !shown || !strings.Contains(output, strings.ReplaceAll(kind.want, "T", own)) {
 			w.Errorf("%q gave %+v, status %d", arguments, r, r.code())
 		}
-		if w.ran = append(w.ran, own); arguments["run_in_background"] == nil {
+		if counted {
+			w.ran = append(w.ran, own)
+		}
+		if arguments["run_in_background"] == nil {
 			w.values, w.calm = []string{own}, now
 		}
 	} else {

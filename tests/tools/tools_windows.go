@@ -12,3 +12,13 @@ func Alive(pid int) bool {
 	state, _ := windows.WaitForSingleObject(process, 0)
 	return state != windows.WAIT_OBJECT_0
 }
+
+// PIDs lists all processes.
+func PIDs() (pids []int) {
+	all, size := make([]uint32, 1<<16), uint32(0)
+	_ = windows.EnumProcesses(all, &size) // none, then
+	for _, pid := range all[:size/4] {
+		pids = append(pids, int(pid))
+	}
+	return pids
+}
