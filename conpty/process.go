@@ -3,6 +3,7 @@ package conpty
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -14,10 +15,12 @@ type Process struct {
 	Yields      bool          // it is known to die of an interrupt, rather than catch or ignore it
 	Born        int64         // tells it from an earlier process with the same pid
 	CPU         time.Duration // how long it has computed, where that is known
-	Ignores     bool          // it is known to ignore an interrupt
-	Deaf        bool          // and a request to terminate too
 	Inner       int           // its pid as it sees it, where that differs
+	ignored     uint64
 }
+
+// Ignores reports whether the process is known to ignore a signal.
+func (p Process) Ignores(signal syscall.Signal) bool { return p.ignored>>(signal-1)&1 != 0 }
 
 // Processes lists the living members of the tree, parents first, without the keeper.
 func (t *Tree) Processes() []Process { return members(t.family) }

@@ -21,9 +21,7 @@ type entry struct {
 
 // withSignals fills in what a process does with signals, from its masks.
 func (p Process) withSignals(ignored, caught uint64) Process {
-	const interrupt, terminate = 1 << (syscall.SIGINT - 1), 1 << (syscall.SIGTERM - 1)
-	p.Yields, p.Ignores = (ignored|caught)&interrupt == 0, ignored&interrupt != 0
-	p.Deaf = p.Ignores && ignored&terminate != 0
+	p.Yields, p.ignored = (ignored|caught)>>(syscall.SIGINT-1)&1 == 0, ignored
 	return p
 }
 

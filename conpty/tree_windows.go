@@ -69,7 +69,7 @@ func (t *Tree) createKeeper(args []string) error {
 	if err != nil {
 		return err
 	}
-	attributes, err := windows.NewProcThreadAttributeList(1)
+	attributes, err := windows.NewProcThreadAttributeList(2)
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,11 @@ func (t *Tree) createKeeper(args []string) error {
 	update := kernel32.NewProc("UpdateProcThreadAttribute")
 	if ok, _, err := update.Call(uintptr(unsafe.Pointer(attributes.List())), 0, windows.PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE,
 		uintptr(t.console), unsafe.Sizeof(t.console), 0, 0); ok == 0 {
+		return err
+	}
+	// In the job from its birth: a process is born suspended, and would stay so for ever if this one died just then.
+	const jobList = 0x2000d
+	if err := attributes.Update(jobList, unsafe.Pointer(&t.family.handle), unsafe.Sizeof(t.family.handle)); err != nil {
 		return err
 	}
 	// Null standard handles, or it would inherit the caller's redirections.
@@ -92,13 +97,9 @@ func (t *Tree) createKeeper(args []string) error {
 		nil, nil, &startup.StartupInfo, &process); err != nil {
 		return err
 	}
-	defer closeHandles(process.Process, process.Thread)
+	closeHandles(process.Process, process.Thread)
 	t.family.keeper = int(process.ProcessId)
-	// It starts nothing before its first order. Suspended, it would stay for ever if this process died just now.
-	if err = windows.AssignProcessToJobObject(t.family.handle, process.Process); err != nil {
-		_ = windows.TerminateProcess(process.Process, 1)
-	}
-	return err
+	return nil
 }
 
 // read runs until the console is closed, which would hang if its output were not drained.

@@ -48,6 +48,18 @@ func TestStopEndsTheWholeCommandAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestStopEndsAShellThatTakesNoSignal(t *testing.T) {
+	h := start(t)
+	h.want("kept=yes", "")
+	job := h.start(Command{Text: "trap '' VTALRM; t-wait; echo DEPLOY"})
+	h.pid(job)
+	job.Stop(Killed)
+	if r := h.end(job); r.Status != Killed || strings.Contains(text(job, Stdout), "DEPLOY") {
+		t.Errorf("%+v, %q", r, text(job, Stdout))
+	}
+	h.want("echo $kept", "yes")
+}
+
 // inner is a program other than bash that runs two steps.
 func inner() string {
 	if runtime.GOOS == "windows" {

@@ -16,6 +16,7 @@ import (
 type owners struct {
 	mu      sync.Mutex
 	known   map[int]owned
+	shell   conpty.Process // as it was last listed
 	current *Job
 	left    []*Job // the jobs of processes that earlier commands left running
 	round   int
@@ -83,7 +84,9 @@ func (o *owners) of(sh *shell, job *Job) []conpty.Process {
 	known := make(map[int]owned, len(all))
 	for _, p := range all {
 		owner := o.known[p.PID].job
-		if isNew(p) && p.PID != sh.hostPID {
+		if p.PID == sh.hostPID {
+			o.shell = p
+		} else if isNew(p) {
 			parent, alive := known[p.Parent]
 			if !alive {
 				parent = o.known[p.Parent] // it has just ended

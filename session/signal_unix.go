@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gbsh/conpty"
+	"gbsh/marker"
 )
 
 const (
@@ -18,10 +19,21 @@ const (
 	probeInterval = 20 * time.Millisecond // for which one look holds
 )
 
-func (*shell) signal(signals []signal) {
+// signal sends the signals. A shell that would not take the one to abort is killed, or it would go on to its next step.
+func (sh *shell) signal(signals []signal) {
 	for _, s := range signals {
-		_ = unix.Kill(s.pid, unix.SignalNum("SIG"+s.name)) // it may just have ended
+		number := unix.SignalNum("SIG" + s.name)
+		if s.name == marker.AbortSignal && sh.processes.shellIgnores(number) {
+			number = unix.SIGKILL
+		}
+		_ = unix.Kill(s.pid, number) // it may just have ended
 	}
+}
+
+func (o *owners) shellIgnores(signal syscall.Signal) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.shell.Ignores(signal)
 }
 
 func (sh *shell) takesCtrlCAsKey(j *Job) bool {
@@ -44,10 +56,10 @@ func (*shell) withTrueParents(all []conpty.Process) []conpty.Process { return al
 // firstSignal returns what a stop begins with. A process that would outlast an interrupt and take its next step gets
 // a stronger one: a parent that ignores it, as in system(3) and after &, and a bash whose child survives it.
 func firstSignal(p conpty.Process, all []conpty.Process) string {
-	switch {
-	case !slices.ContainsFunc(all, func(c conpty.Process) bool { return c.Parent == p.PID && (p.Ignores || isBash(p) && !c.Yields) }):
+	switch outlasts := p.Ignores(unix.SIGINT); {
+	case !slices.ContainsFunc(all, func(c conpty.Process) bool { return c.Parent == p.PID && (outlasts || isBash(p) && !c.Yields) }):
 		return "INT"
-	case p.Deaf:
+	case outlasts && p.Ignores(unix.SIGTERM):
 		return "KILL"
 	}
 	return "TERM"

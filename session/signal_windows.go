@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"gbsh/conpty"
+	"gbsh/marker"
 )
 
 const (
@@ -69,14 +70,25 @@ func (sh *shell) msysTable(age time.Duration) map[int]msysProcess {
 	return table
 }
 
+// sender defines `send SIGNAL PID`, and maps Windows pids to the runtime's. A process that would not take a request to
+// end is killed, before the child that it waits for can end. That includes a shell with every signal blocked, as a
+// timeout of `read` sometimes leaves it; the runtime blocks them for moments too, so it is asked thrice.
+const sender = `has() { [[ $(</proc/$3/status) =~ Sig$1:.([0-9a-f]+) ]] && ((16#${BASH_REMATCH[1]} >> $2 - 1 & 1)); }
+deaf() { has Ign $1 $2 || { has Blk $1 $2 && has Blk $1 $2 && has Blk $1 $2; }; }
+send() {
+  (($# == 2)) || return
+  case $1 in TERM) deaf 15 $2 ;; ` + marker.AbortSignal + `) deaf 26 $2 ;; *) false ;; esac && set KILL $2
+  kill -$1 $2
+}
+for p in /proc/[0-9]*; do read w <$p/winpid && pid[w]=${p#/proc/}; done
+`
+
 // signal has the runtime deliver the signals, in their order. It passes INT and TERM on to a native program that it started.
 func (sh *shell) signal(signals []signal) {
 	if len(signals) == 0 {
 		return
 	}
-	// What ignores TERM is killed, before the child that it waits for can end.
-	script := `send() { (($# == 2)) || return; [[ $1 == TERM && $(</proc/$2/status) =~ SigIgn:.([0-9a-f]+) ]] && ((16#${BASH_REMATCH[1]} & 1 << 14)) && set KILL $2; kill -$1 $2; };` +
-		"for p in /proc/[0-9]*; do read w <$p/winpid && pid[w]=${p#/proc/}; done; pid[" + strconv.Itoa(sh.hostPID) + "]=" + strconv.Itoa(sh.pid)
+	script := sender + "pid[" + strconv.Itoa(sh.hostPID) + "]=" + strconv.Itoa(sh.pid)
 	for _, s := range signals[:min(len(signals), 250)] { // MSYS cuts a long argument; the rest are killed later
 		script += fmt.Sprintf(";send %s ${pid[%d]}", s.name, s.pid)
 	}
@@ -110,10 +122,13 @@ func (sh *shell) resetTerminal(job *Job) bool {
 		return true
 	}
 	// An inner shell that was killed keeps the foreground, which a moment of job control takes back.
-	// And the runtime has an input buffer of its own.
-	_, _, err := sh.ask(`{ \builtin set -m;(\builtin :);\builtin set +m; } 2>&3
-while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3`)
-	return err == nil
+	// And the runtime has an input buffer of its own, whose emptying may leave every signal blocked.
+	status, _, err := sh.ask(`{ \builtin set -m;(\builtin :);\builtin set +m; } 2>&3
+while \builtin read -rsN1 -t0.02 '_gc[2]'; do \builtin :; done <&3
+\builtin read -rd '' '_gc[2]' </proc/self/status; \builtin printf %s "${_gc[2]}"`)
+	_, blocked, _ := strings.Cut(string(status), "SigBlk:")
+	blocked, _, _ = strings.Cut(blocked, "\n")
+	return err == nil && strings.Trim(blocked, "0\t ") == ""
 }
 
 func (j *Job) cutShortAtPrompt() bool {
