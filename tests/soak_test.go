@@ -109,14 +109,21 @@ func TestSoak(t *testing.T) {
 		t.Error("the sessions' processes are not seen, so no orphan would be")
 	}
 	s.cli("daemon", "stop")
+	defer func() {
+		for _, pid := range s.processes() {
+			t.Logf("left: %d, %s", pid, tools.Program(pid))
+		}
+	}()
 	s.eventually("the end of every process", func() bool { return len(s.processes()) == 0 })
 }
 
-// processes lists those that have this world's home, and on Linux the keepers, which have no environment.
+// processes lists those of gbsh and of the tests' programs, and on Linux all that have this world's home.
+// On Windows a shell cannot outlive its keeper's job, and a signalling bash that was being created as the daemon
+// was killed stays suspended, never having run.
 func (s *soak) processes() []int {
 	return slices.DeleteFunc(tools.PIDs(), func(pid int) bool {
-		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-		return program != gbsh && conpty.Variable(pid, "GBSH_HOME") != s.gbshHome
+		atHome := runtime.GOOS == "linux" && conpty.Variable(pid, "GBSH_HOME") == s.gbshHome
+		return !atHome && filepath.Dir(tools.Program(pid)) != binDir || !tools.Alive(pid)
 	})
 }
 

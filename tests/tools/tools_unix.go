@@ -26,3 +26,9 @@ func PIDs() (pids []int) {
 	}
 	return pids
 }
+
+// Program returns the path of a process's program, where there is a /proc.
+func Program(pid int) string {
+	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	return path
+}

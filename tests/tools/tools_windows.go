@@ -22,3 +22,15 @@ func PIDs() (pids []int) {
 	}
 	return pids
 }
+
+// Program returns the path of a process's program.
+func Program(pid int) string {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	if err != nil {
+		return ""
+	}
+	defer windows.CloseHandle(process) //nolint:errcheck // only read
+	path, size := [1024]uint16{}, uint32(1024)
+	_ = windows.QueryFullProcessImageName(process, 0, &path[0], &size)
+	return windows.UTF16ToString(path[:])
+}
