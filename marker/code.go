@@ -8,6 +8,7 @@ import (
 
 // Command is a user's command, and how to run it.
 type Command struct {
+	ID       string // a plain word, as a marker may be read after the next command is sent
 	Text     string
 	Stdin    string // a redirection; the terminal if empty
 	TTY      bool   // stdout and stderr are the terminal
@@ -47,7 +48,7 @@ func (c Command) code(direct bool) (code, data string) {
 		if c.Text == "" {
 			return "", ""
 		}
-		if b.WriteString(`\__gbsh_start '' 1 2;\builtin eval -- ` + text + firstLine); !c.Inert {
+		if b.WriteString(`\__gbsh_start '' 1 2 ` + c.ID + `;\builtin eval -- ` + text + firstLine); !c.Inert {
 			b.WriteString(" " + c.Stdin + ` 3>&-`)
 		}
 		return b.String(), data
@@ -74,7 +75,7 @@ func (c Command) code(direct bool) (code, data string) {
 	} else if c.Untidy {
 		untidy = "1"
 	}
-	fmt.Fprintf(&b, `\__gbsh_start %s %s %s;`, untidy, out, err)
+	fmt.Fprintf(&b, `\__gbsh_start %s %s %s %s;`, untidy, out, err, c.ID)
 	if c.After != nil {
 		b.WriteString(`\builtin trap ` + Quote(exitTrap) + ` EXIT;__gbsh[exiting]=` + strconv.Itoa(c.After.Status) + ";")
 		for _, flag := range "eu" {

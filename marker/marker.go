@@ -22,8 +22,8 @@ const CtrlCSignal, ResumeSignal = "PROF", "XFSZ"
 
 // Payloads of the markers that bash writes unasked.
 const (
-	Started = "started" // a command has begun; on the status channel or on its stdout
-	Saved   = "saved"   // the text before is a dump, as the shell is about to end
+	Started = "started " // a command has begun, and its id follows; on the status channel or on its stdout
+	Saved   = "saved"    // the text before is a dump, as the shell is about to end
 )
 
 const (

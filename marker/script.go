@@ -44,7 +44,7 @@ func (s *Script) Ask(code string) []byte { return s.operation(code, "", s.Nonce,
 func (s *Script) Run(c Command, nonce Nonce) (part, lead []byte) {
 	direct := c.Plain && !c.Untidy && !c.TTY
 	if direct && c.Text != "" {
-		lead = s.Nonce.Marker(Started)
+		lead = s.Nonce.Marker(Started + c.ID)
 	}
 	code, data := c.code(direct)
 	return s.operation(code, data, nonce, direct), lead

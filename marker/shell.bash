@@ -41,10 +41,10 @@ _ge() {
 
 # Says that a command has started, so that it is never sent again.
 # $1 is set if the command may redirect the shell, and is "traps" if it may set those.
-# $2 and $3 are the descriptors of its output.
+# $2 and $3 are the descriptors of its output, and $4 is its id.
 __gbsh_start() {
   __gbsh[untidy]=$1 __gbsh[out]=$2 __gbsh[err]=$3 __gbsh[trap]='' __gbsh[resumed]='' __gbsh[status]=1 __gbsh[running]=1
-  builtin printf '\036%sstarted\n' @NONCE@
+  builtin printf '\036%sstarted %s\n' @NONCE@ "$4"
 }
 
 # Reads $1 bytes of a long command. Quoted inside the operation, they would take bash quadratic time.

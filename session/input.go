@@ -54,28 +54,6 @@ func (j *Job) press(sh *shell, keys []byte) error {
 	return err
 }
 
-// pressCtrlC signals the job's own processes, as the terminal would also interrupt those of earlier jobs.
-func (j *Job) pressCtrlC(sh *shell) error {
-	if sh == nil {
-		return errNoTerminal
-	}
-	if sh.takesCtrlCAsKey(j) {
-		return j.press(sh, []byte{3})
-	}
-	j.typing.Lock()
-	defer j.typing.Unlock()
-	j.mu.Lock()
-	late := j.sealed
-	j.typed, j.interrupted = time.Now(), !late && !j.effects.trapsINT
-	j.mu.Unlock()
-	if !late && (j.effects.trapsINT || j.effects.execs) {
-		j.interrupt(sh, "INT")
-	} else if !late {
-		go j.chase(sh, j.interrupt(sh, marker.CtrlCSignal))
-	}
-	return nil
-}
-
 func (j *Job) answerQuery(answer string) {
 	if sh := j.running(); sh != nil {
 		if raw, _, _ := sh.tree.Modes(); raw { // else it is only text that holds a query

@@ -63,7 +63,8 @@ type Job struct {
 	beginning sync.Once
 	over      chan struct{} // closed when bash has no more of it to run
 
-	typing sync.Mutex // held while keys are on their way
+	typing  sync.Mutex     // held while keys are on their way
+	reached map[int]string // the names of the processes that the last Ctrl-C has dealt with
 
 	mu          sync.Mutex
 	shell       *shell

@@ -153,7 +153,13 @@ func (sh *shell) settle(job *Job) {
 	if job.effects.pipesOut {
 		limit = 2 * time.Second
 	}
-	for pause := time.Millisecond / 2; len(sh.processes.of(sh, job)) > 0 && !job.effects.backgrounds && time.Since(start) < limit; pause = min(2*pause, 20*time.Millisecond) {
+	for pause := time.Millisecond / 2; len(sh.processes.of(sh, job)) > 0; pause = min(2*pause, 20*time.Millisecond) {
+		if job.catchUp(sh) {
+			limit = max(limit, time.Second)
+		}
+		if job.effects.backgrounds || time.Since(start) >= limit {
+			return
+		}
 		time.Sleep(pause)
 	}
 }

@@ -175,8 +175,10 @@ func (sh *shell) onFrame(f frame) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	switch {
-	case f.payload == marker.Started:
-		sh.current.begin()
+	case strings.HasPrefix(f.payload, marker.Started):
+		if f.payload == marker.Started+sh.current.ID {
+			sh.current.begin()
+		}
 	case f.payload == marker.Saved:
 		sh.saved = f.text
 	case len(sh.answers) < cap(sh.answers):
@@ -236,6 +238,7 @@ func (sh *shell) ask(code string) ([]byte, marker.End, error) {
 // run runs a command with its output going to job. It fails if bash ends first.
 func (sh *shell) run(job *Job, c marker.Command) (end marker.End, err error) {
 	nonce := marker.NewNonce()
+	c.ID = job.ID
 	part, lead := sh.script.Run(c, nonce)
 	sh.send(part)
 	sh.pipes[Stdout].pump(job, nonce, len(lead))

@@ -77,6 +77,9 @@ func (j *Job) stop() {
 				told[s], signals = true, append(signals, s)
 			}
 		}
+		if !over && spent > 300*time.Millisecond { // bash does not notice one that comes just before it reads
+			tell(marker.AbortSignal, sh.hostPID)
+		}
 		for _, p := range own {
 			switch {
 			case spent > 1500*time.Millisecond:
@@ -135,25 +138,6 @@ func (j *Job) interrupt(sh *shell, toShell string) []conpty.Process {
 	}
 	sh.signal(append(signals, interrupts...))
 	return own
-}
-
-// chase interrupts what a young command was still starting when Ctrl-C came.
-func (j *Job) chase(sh *shell, reached []conpty.Process) {
-	for time.Since(j.Started) < 2*time.Second && !closesWithin(j.over, 50*time.Millisecond) {
-		j.mu.Lock()
-		current := j.interrupted
-		j.mu.Unlock()
-		if !current {
-			return
-		}
-		var signals []signal
-		for _, p := range withoutDesktop(sh.processes.of(sh, j)) {
-			if !slices.ContainsFunc(reached, func(old conpty.Process) bool { return old.PID == p.PID && old.Name == p.Name }) {
-				reached, signals = append(reached, p), append(signals, signal{"INT", p.PID})
-			}
-		}
-		sh.signal(signals)
-	}
 }
 
 func withoutDesktop(processes []conpty.Process) []conpty.Process {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"gbsh/marker"
 )
 
 var (
@@ -38,8 +40,16 @@ func TestStopAtAnyMoment(t *testing.T) {
 				}
 				job := h.start(Command{Text: command})
 				time.Sleep(moment)
-				job.Stop(Killed)
-				if r := h.end(job); !ends && r.Status != Killed || r.Left != nil || strings.Contains(text(job, Stdout), "DEPLOY") {
+				if rng.IntN(3) > 0 || strings.Contains(command, "&") { // which Ctrl-C leaves running
+					job.Stop(Killed)
+				} else {
+					_ = job.Type([]byte{3}) // it may have ended
+				}
+				if !closesWithin(job.Done(), patience) {
+					t.Errorf("%q, stopped after %v, hangs", command, moment)
+					return
+				}
+				if r := job.Result(); !ends && r.ExitCode < 128 || r.Left != nil || strings.Contains(text(job, Stdout), "DEPLOY") {
 					t.Errorf("%q, stopped after %v: %+v, %q, %q", command, moment, r, text(job, Stdout), text(job, Stderr))
 				}
 				h.want(fmt.Sprintf("t-args $kept %d", round), fmt.Sprintf("yes\n%d", round))
@@ -47,4 +57,15 @@ func TestStopAtAnyMoment(t *testing.T) {
 		})
 	}
 	all.Wait()
+}
+
+func TestALateWordOfAnEarlierStartIsNotThisCommands(t *testing.T) {
+	earlier, job := &Job{ID: "a-1"}, &Job{ID: "a-11", begun: make(chan struct{})}
+	sh := &shell{current: job}
+	if sh.onFrame(frame{payload: marker.Started + earlier.ID}); isClosed(job.begun) {
+		t.Error("it counts as begun, so a signal would come too early to stop it")
+	}
+	if sh.onFrame(frame{payload: marker.Started + job.ID}); !isClosed(job.begun) {
+		t.Error("it does not count as begun")
+	}
 }
