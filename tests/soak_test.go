@@ -82,9 +82,9 @@ func TestSoak(t *testing.T) {
 	phase(*soakCommands*2/10, func(<-chan struct{}) { workers[0].flood() })
 	after := s.footprint()
 	t.Logf("%d commands, %d of them undisturbed, %d kills; the daemon went from %+v to %+v", s.done.Load(), s.strict.Load(), s.kills.Load()/2, before, after)
-	// A shell that was killed is replaced only at its session's next command.
+	// A shell that was killed is replaced only at its session's next command, and a session keeps its last hundred jobs.
 	if slack := len(workers) + 8; after.descriptors > before.descriptors+slack || after.goroutines > before.goroutines+slack ||
-		len(buildFlags) == 0 && after.kilobytes > before.kilobytes*3/2+16<<10 {
+		after.liveKB > before.liveKB*5/4+len(workers)<<9 {
 		t.Error("the daemon grew")
 	}
 	entries, _ := os.ReadDir(logs)
@@ -127,20 +127,21 @@ func (s *soak) processes() []int {
 	})
 }
 
-// footprint is the daemon's. All but the goroutines need Linux.
-type footprint struct{ kilobytes, descriptors, threads, goroutines int }
+// footprint is the daemon's. The last three need Linux.
+type footprint struct{ liveKB, goroutines, residentKB, descriptors, threads int }
 
 func (s *soak) footprint() footprint {
 	s.eventually("the end of all jobs", func() bool { return !strings.Contains(s.cli("ls", "--json").stdout, `"id"`) })
 	pid := s.daemons()[0]
 	report := s.cli("doctor").stdout
-	match := regexp.MustCompile(`(\d+)\s+goroutines`).FindStringSubmatch(report)
+	match := regexp.MustCompile(`(\d+)\s+goroutines,\s+(\d+)\s+KB`).FindStringSubmatch(report)
 	if match == nil {
 		s.Fatalf("the doctor counts no goroutines: %s", report)
 	}
 	goroutines, _ := strconv.Atoi(match[1])
+	live, _ := strconv.Atoi(match[2])
 	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return footprint{procField(pid, "status", "VmRSS"), len(open), procField(pid, "status", "Threads"), goroutines}
+	return footprint{live, goroutines, procField(pid, "status", "VmRSS"), len(open), procField(pid, "status", "Threads")}
 }
 
 func (s *soak) front(i int) *agent {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"time"
@@ -120,11 +121,17 @@ func (d *Daemon) serve(raw net.Conn) {
 	if err != nil || conn.SendVersion() != nil || conn.Receive(&hello) != nil {
 		return
 	}
-	welcome := wire.Welcome{PID: os.Getpid(), Release: d.Release, Private: d.For != 0, Goroutines: runtime.NumGoroutine()}
+	welcome := wire.Welcome{PID: os.Getpid(), Release: d.Release, Private: d.For != 0}
 	if hello.Probe != 0 {
 		welcome.Inside = d.contains(hello.Probe)
 		_ = conn.Send(welcome)
 		return
+	}
+	if hello.Size {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		runtime.GC()
+		metrics.Read(live)
+		welcome.Goroutines, welcome.LiveBytes = runtime.NumGoroutine(), live[0].Value.Uint64()
 	}
 	c := &client{daemon: d, conn: conn, env: hello.Env, requests: map[uint64]*request{}, latest: map[string]*request{}}
 	if err := d.admit(peer); err != nil {

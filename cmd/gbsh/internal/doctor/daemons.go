@@ -31,7 +31,7 @@ func (e *exam) checkDaemons(s *section) {
 // describeDaemon reports whether the daemon answers.
 func (e *exam) describeDaemon(s *section, endpoint wire.Endpoint) bool {
 	var response wire.Response
-	d, err := endpoint.Dial(wire.Hello{})
+	d, err := endpoint.Dial(wire.Hello{Size: true})
 	if err == nil {
 		defer d.Close()
 		response, err = d.Call(e, wire.Request{Op: wire.List}, nil)
@@ -46,7 +46,7 @@ func (e *exam) describeDaemon(s *section, endpoint wire.Endpoint) bool {
 	default:
 		detail := fmt.Sprintf("%s, pid %d, release %s, %s", endpoint.Name, d.PID, d.Release, count(len(response.Sessions), "session"))
 		if d.Goroutines > 0 {
-			detail += ", " + count(d.Goroutines, "goroutine")
+			detail += fmt.Sprintf(", %d goroutines, %d KB in use", d.Goroutines, d.LiveBytes>>10)
 		}
 		if d.Private {
 			s.warn(name, detail+"; it serves one client and ends with it", fixPrivate)

@@ -15,6 +15,7 @@ const Version = 1
 
 // Hello is a client's first message.
 type Hello struct {
+	Size  bool     // asks how large the daemon is, which tells a leak
 	Env   []string // a new shell's environment
 	Probe int      // if set, all that is asked is whether this process runs in one of the daemon's shells
 }
@@ -27,7 +28,9 @@ type Welcome struct {
 	Release string // the daemon's own --version
 	Private bool   // it serves one client, and ends with it
 
-	Goroutines int // for telling a leak
+	// If the hello asks for them.
+	Goroutines int
+	LiveBytes  uint64 // of its heap
 }
 
 // Op is an operation of the daemon.
