@@ -112,8 +112,15 @@ func detach(daemon *exec.Cmd) error {
 	return daemon.Start()
 }
 
+// startPrivate gives the daemon a handle of this process, so that its pid is never given to another. Whatever ends
+// a tree by parent pids, as Git Bash's kill does, would take the daemon and all its shells for that one's children.
 func startPrivate(daemon *exec.Cmd) error {
-	daemon.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+	self, parent := windows.CurrentProcess(), windows.Handle(0)
+	if err := windows.DuplicateHandle(self, self, self, &parent, windows.SYNCHRONIZE, true, 0); err != nil {
+		return err
+	}
+	defer windows.CloseHandle(parent) //nolint:errcheck // the daemon has its own
+	daemon.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS, AdditionalInheritedHandles: []syscall.Handle{syscall.Handle(parent)}}
 	return daemon.Start()
 }
 
