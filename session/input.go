@@ -107,8 +107,9 @@ func (j *Job) Waiting() Waiting {
 	j.mu.Lock()
 	sh, last, output := j.shell, j.probe, string(j.lastLine)
 	quiet := min(time.Since(j.Started), time.Since(j.wrote), time.Since(j.typed))
+	silent := j.wrote.IsZero() && j.typed.IsZero() && quiet < probeInterval // most such jobs are about to end
 	j.mu.Unlock()
-	if sh == nil || quiet < settled || isClosed(j.over) || !isClosed(j.begun) {
+	if sh == nil || quiet < settled || silent || isClosed(j.over) || !isClosed(j.begun) {
 		return NotWaiting
 	}
 	if since := time.Since(last.at); since < min(quiet, probeInterval) {

@@ -113,6 +113,7 @@ func (r *request) await(t *tracked, deadline time.Time, until *regexp.Regexp) se
 	timer := time.NewTimer(min(probeEvery, time.Until(deadline)))
 	defer timer.Stop()
 	var searched [3]int64
+	probed := make(chan session.Waiting, 1)
 	for pause, waiting := probeEvery, session.NotWaiting; ; {
 		var changed <-chan struct{}
 		if until != nil && t.host != nil {
@@ -127,7 +128,8 @@ func (r *request) await(t *tracked, deadline time.Time, until *regexp.Regexp) se
 			return waiting
 		case <-changed:
 		case <-timer.C:
-			waiting = t.Waiting()
+			go func() { probed <- t.Waiting() }() // on Windows it starts a program, which must not hold up the job's end
+		case waiting = <-probed:
 			if known := r.Patient && t.promptIsOld(); waiting != session.NotWaiting && !known || !time.Now().Before(deadline) {
 				return waiting
 			}
