@@ -81,7 +81,8 @@ func (x *bench) starts() {
 func (x *bench) inputs() {
 	for _, kib := range []int{10, 100, 1024} {
 		text := strings.Repeat("some text, 'quoted' and $plain\n", kib<<10/31)
-		x.all(fmt.Sprintf("a command of %d KiB", kib), 11, "t-count >count <<'END'\n"+text+fmt.Sprintf("END\nread n <count; ((n == %d))", len(text)))
+		// In braces, so that it fails if it is cut short.
+		x.all(fmt.Sprintf("a command of %d KiB", kib), 11, "{ t-count >count <<'END'\n"+text+fmt.Sprintf("END\nread n <count; ((n == %d)); }", len(text)))
 	}
 	for _, megabytes := range []int{10, 100} {
 		x.row(fmt.Sprintf("%d MB of stdin", megabytes), 5, ways{run: func() bool {
