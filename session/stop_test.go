@@ -40,7 +40,8 @@ func TestStopAtAnyMoment(t *testing.T) {
 				}
 				job := h.start(Command{Text: command})
 				time.Sleep(moment)
-				if rng.IntN(3) > 0 || strings.Contains(command, "&") { // which Ctrl-C leaves running
+				stops := rng.IntN(3) > 0 || strings.Contains(command, "&") // which Ctrl-C leaves running
+				if stops {
 					job.Stop(Killed)
 				} else {
 					_ = job.Type([]byte{3}) // it may have ended
@@ -49,7 +50,7 @@ func TestStopAtAnyMoment(t *testing.T) {
 					t.Errorf("%q, stopped after %v, hangs", command, moment)
 					return
 				}
-				if r := job.Result(); !ends && r.ExitCode < 128 || r.Left != nil || strings.Contains(text(job, Stdout), "DEPLOY") {
+				if r := job.Result(); !ends && (r.ExitCode < 128 || stops && r.Status != Killed) || r.Left != nil || strings.Contains(text(job, Stdout), "DEPLOY") {
 					t.Errorf("%q, stopped after %v: %+v, %q, %q", command, moment, r, text(job, Stdout), text(job, Stderr))
 				}
 				h.want(fmt.Sprintf("t-args $kept %d", round), fmt.Sprintf("yes\n%d", round))

@@ -84,7 +84,7 @@ func TestSoak(t *testing.T) {
 	t.Logf("%d commands, %d of them undisturbed, %d kills; the daemon went from %+v to %+v", s.done.Load(), s.strict.Load(), s.kills.Load()/2, before, after)
 	// A shell that was killed is replaced only at its session's next command, and a session keeps its last hundred jobs.
 	if slack := len(workers) + 8; after.descriptors > before.descriptors+slack || after.goroutines > before.goroutines+slack ||
-		after.liveKB > before.liveKB*5/4+len(workers)<<9 {
+		after.liveKB > before.liveKB*5/4+len(workers)<<9 || len(buildFlags) == 0 && after.residentKB > before.residentKB*3/2+16<<10 {
 		t.Error("the daemon grew")
 	}
 	entries, _ := os.ReadDir(logs)
